@@ -1,11 +1,10 @@
-"""The lasso and the high-dimensional tests, beside glmnet, SciPy and plain loops."""
+"""The cross-validated lasso and its permutation test, beside R's glmnet."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import optimize, stats
 
 import coursekit as ck
 from coursekit.prediction._study import prepare_study
@@ -43,26 +42,6 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     yield _test("noise", *noise(433, 483), early_stop=False, target=2, n_resamples=199)
     yield _test("pain study", *pain, null=within, early_stop=False, target=2, n_resamples=199)
     yield _test("noise", *noise(4330, 483), share=1, target=2, n_resamples=99)
-
-    for n, p in ((100, 150), (433, 483), (433, 4830)):
-        X, y = noise(n, p)
-        y += X @ rng.normal(size=p) / np.sqrt(p)
-        yield Comparison(
-            routine="`score_test`",
-            size=f"{n:,} × {p:,}",
-            ours=partial(ck.score_test, X, y),
-            peer_name="`scipy.stats.permutation_test`, vectorised",
-            peer=partial(_scipy_score_test, X, y),
-            agree=lambda ours, peer: np.isclose(ours.statistic, peer.statistic),
-        )
-        yield Comparison(
-            routine="`restricted_lr_test`",
-            size=f"{n:,} × {p:,}",
-            ours=partial(ck.restricted_lr_test, X, y),
-            peer_name="`minimize_scalar` on each of 9,999 draws",
-            peer=partial(_likelihood_loop, X, y),
-            agree=lambda ours, peer: np.isclose(ours.statistic, peer, atol=0.01),
-        )
 
     yield Comparison(
         routine="`simulate.power_by_sparsity`",
@@ -115,33 +94,3 @@ def _test(
         peer_share=share / (n_resamples + 1),
         target=target,
     )
-
-
-def _scipy_score_test(X: Any, y: Any) -> Any:
-    Z = stats.zscore(X)
-    return stats.permutation_test(
-        (stats.zscore(y),),
-        lambda Y, axis: np.sum((Y @ Z) ** 2, axis=axis) / len(y),
-        permutation_type="pairings",
-        vectorized=True,
-        n_resamples=N_RESAMPLES,
-        alternative="greater",
-    )
-
-
-def _likelihood_loop(X: Any, y: Any) -> float:
-    """Maximise the likelihood of y and of each null draw in turn. X must be wide."""
-    Z = stats.zscore(X)
-    values, vectors = np.linalg.eigh(Z @ Z.T / Z.shape[1])
-    values, vectors = values[1:], vectors[:, 1:]
-
-    def statistic(w: Any) -> float:
-        def loss(log_ratio: float) -> float:
-            inflation = 1 + np.exp(log_ratio) * values
-            return len(w) * np.log(w**2 @ (1 / inflation) / (w @ w)) + np.log(inflation).sum()
-
-        return max(-optimize.minimize_scalar(loss, bounds=(-10, 15)).fun, 0)
-
-    for w in np.random.default_rng(0).normal(size=(9999, len(values))):
-        statistic(w)
-    return statistic(y @ vectors)

@@ -1,4 +1,4 @@
-"""Paths and selective inference beside scikit-learn, R's lars, sicore and SciPy's root finder."""
+"""Paths and selective inference beside scikit-learn, R's lars and SciPy's root finder."""
 
 import math
 from collections.abc import Iterator
@@ -6,13 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import Lasso, lars_path
 
 import coursekit as ck
-from coursekit.datasets._dataset import DATA
 
-from .harness import Comparison, Unavailable, in_r
+from .harness import Comparison, in_r
 from .truncated import scipy_interval
 
 SIZES = ((100, 20, 20), (1_000, 200, 50), (5_000, 2_000, 50))  # rows, columns, steps
@@ -50,15 +48,6 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
             peer=partial(_plain_forward_stop, pvalues),
             agree=np.equal,
         )
-    yield Comparison(
-        routine="`load_boston`",
-        size="506 × 13",
-        ours=ck.datasets.load_boston,
-        peer_name="`pd.read_csv` alone",
-        peer=partial(pd.read_csv, DATA / "boston.csv"),
-        agree=lambda ours, table: ours.y.equals(table["medv"]),
-        target=0.5,
-    )
 
 
 def _standardised(X: Any) -> Any:
@@ -158,42 +147,6 @@ def _lasso(size: str, X: Any, y: Any, lam: float) -> Iterator[Comparison]:
         peer_name=f"`Lasso`, {BRENTQ}",
         peer=given_signs,
         agree=_same_intervals,
-    )
-
-    def with_sicore() -> float:
-        """Return the first variable's p-value, by sicore's search along its line."""
-        try:
-            import sicore
-        except ImportError:
-            raise Unavailable("sicore is not installed") from None
-        Z = np.asfortranarray(_standardised(X))
-        lasso = Lasso(lam, tol=1e-12, fit_intercept=False, warm_start=True, copy_X=False)
-
-        def select(a: Any, b: Any, z: float) -> Any:
-            coef = lasso.fit(Z, a + b * z).coef_
-            chosen, others = np.flatnonzero(coef), coef == 0
-            signs, selected = np.sign(coef[chosen]), Z[:, chosen]
-            line = np.column_stack([a, b])
-            fit = np.linalg.solve(
-                selected.T @ selected, selected.T @ line - np.outer(signs, [n * lam, 0])
-            )
-            products = (Z.T @ (line - selected @ fit))[others]
-            bound = np.array([n * lam, 0])
-            rows = np.vstack([-signs[:, None] * fit, products - bound, -products - bound])
-            return chosen.tolist(), [list(_limits(-rows[:, 0], rows[:, 1]))]
-
-        contrast = np.linalg.pinv(Z[:, known.variable])[0]
-        search = sicore.SelectiveInferenceNorm(y - y.mean(), 1.0, contrast)
-        return float(search.inference(select, lambda model: model == known.variable).p_value)
-
-    yield Comparison(
-        routine="`lasso_inference`, model",
-        size=size,
-        ours=partial(ck.lasso_inference, X, y, lam, sigma=1, condition="model"),
-        peer_name="sicore and `Lasso`, p-values only",
-        peer=with_sicore,
-        agree=lambda result, pvalue: abs(result.pvalue[0] - pvalue) < 5e-3,
-        peer_share=1 / len(known.variable),
     )
 
 
