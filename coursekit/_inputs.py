@@ -37,9 +37,9 @@ def as_numbers(values: Any, name: str, *, allow_infinite: bool = False) -> Array
     if array.dtype.kind not in "fiub":
         array = _from_objects(array, values, name)
     array = array.astype(float, copy=False)
-    bad = np.isnan(array) if allow_infinite else ~np.isfinite(array)
-    if bad.any():
-        first = np.unravel_index(bad.argmax(), bad.shape)
+    good = array == array if allow_infinite else np.isfinite(array)
+    if np.count_nonzero(good) < good.size:
+        first = np.unravel_index(good.argmin(), good.shape)
         what = "missing (NaN)" if np.isnan(array[first]) else "infinite"
         raise ValueError(f"`{name}` is {what}{_place(values, first)}. Remove or replace it.")
     return array

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
@@ -19,12 +20,11 @@ def random_orders(strata: Indices, m: int, rng: np.random.Generator) -> Indices:
     then its position, so one sort shuffles all strata, twice as fast as ``rng.permuted`` does one.
     """
     n = len(strata)
-    position_mask = np.uint64(2 ** n.bit_length() - 1)
+    position_mask = 2 ** n.bit_length() - 1
     stratum_bits = int(strata.max()).bit_length()
-    random_mask = np.uint64(2 ** (64 - stratum_bits) - 1) & ~position_mask
     keys = rng.integers(2**64, size=(m, n), dtype=np.uint64)
-    keys &= random_mask
-    keys |= strata.astype(np.uint64) << np.uint64(64 - stratum_bits) | np.arange(n, dtype=np.uint64)
+    keys &= 2 ** (64 - stratum_bits) - 1 - position_mask
+    keys |= strata.astype(np.uint64) << 64 - stratum_bits | np.arange(n, dtype=np.uint64)
     keys.sort(axis=1)
     keys &= position_mask
     orders = keys.view(np.int64)
@@ -45,9 +45,10 @@ class Shuffles:
     strata: Indices  # (units,)
     kinds: Indices  # (units,) equal for units whose trade would change nothing
 
+    @cached_property
     def log_count(self) -> float:
-        """Return the logarithm of the number of distinct arrangements, a multinomial's."""
-        alike = np.unique(self.strata * (self.kinds.max() + 1) + self.kinds, return_counts=True)[1]
+        """The logarithm of the number of distinct arrangements, a multinomial's."""
+        alike = np.bincount(crossed(self.strata, self.kinds) if self.strata.any() else self.kinds)
         return float(gammaln(np.bincount(self.strata) + 1).sum() - gammaln(alike + 1).sum())
 
     def draw(self, m: int, rng: np.random.Generator) -> Indices:
@@ -72,8 +73,12 @@ class Shuffles:
         """Return the (1, n) move that changes nothing."""
         return np.arange(len(self.unit))[None]
 
+    @cached_property
+    def _units_are_rows(self) -> bool:
+        return np.array_equal(self.unit, np.arange(len(self.unit)))
+
     def _rows(self, orders: Indices) -> Indices:
-        if np.array_equal(self.unit, np.arange(len(self.unit))):
+        if self._units_are_rows:
             return orders
         rows_by_unit = np.argsort(self.unit, kind="stable")
         sizes = np.bincount(self.unit)
@@ -87,8 +92,9 @@ class Flips:
 
     unit: Indices
 
+    @property
     def log_count(self) -> float:
-        """Return the logarithm of the number of arrangements."""
+        """The logarithm of the number of arrangements."""
         return float((self.unit.max() + 1) * np.log(2))
 
     def draw(self, m: int, rng: np.random.Generator) -> Indices:
@@ -110,10 +116,11 @@ class Flips:
 
 def constant_within(values: NDArray[Any], labels: Indices) -> bool:
     """Say whether rows of ``values`` with the same label are always equal."""
-    # One column settles it for nearly every wide table, without copying the rest.
-    columns = values.reshape(len(values), -1)
-    parts = (columns[:, :1], columns[:, 1:])
-    return all(np.array_equal(part, _first(part, labels)) for part in parts)
+    # The ends of one column settle it for most data, without a copy of the rest.
+    if labels[0] == labels[-1] and values.flat[0] != values[-1:].flat[0]:
+        return False
+    leaders, columns = first_rows(labels)[labels], values.reshape(len(values), -1)
+    return all((part == part[leaders]).all() for part in (columns[:, 0], columns[:, 1:]))
 
 
 def crossed(*labels: Indices) -> Indices:

@@ -123,15 +123,15 @@ def _shuffles(
     y, n = data.y, len(data.y)
     unit = np.arange(n) if between is None else between
     strata = np.zeros(n, dtype=np.intp) if within is None else within
-    if not constant_within(strata, unit):
+    if between is not None and not constant_within(strata, unit):
         raise ValueError(
             "A `between` block has rows under several `within` labels. If block labels start "
             "again in each of them, make them unique: `df.groupby([within, between]).ngroup()`."
         )
     sizes = np.bincount(unit)
-    one_response = constant_within(y, unit)
+    one_response = between is None or constant_within(y, unit)
     row_by_row = data.moves_x or not one_response
-    unequal = not constant_within(sizes[unit], strata)
+    unequal = between is not None and not constant_within(sizes[unit], strata)
     if unequal and one_response:
         _check_sizes(sizes, y[first_rows(unit)], strata[first_rows(unit)], data.is_labels)
     _check_something_moves(data, strata, unit)
@@ -169,7 +169,7 @@ def _shuffles(
         adjusted=None if data.covariates is None else "X" if data.moves_x else "y",
     )
     arrangements = Shuffles(unit, place, strata[first_rows(unit)], kinds)
-    if arrangements.log_count() < 0.5:
+    if arrangements.log_count < 0.5:
         raise ValueError("No rearrangement that `null` allows changes `y`. Use wider blocks.")
     return Null(arrangements, moving, wording, fit, nuisance, data.moves_x, within)
 

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from .._display import Result, Summary, count, number
-from .._inputs import Matrix, Seed, Vector, check_positive
+from .._inputs import Seed, check_positive
 from ._least_squares import basis, centred
+from ._quadratic import Adjusted, quadratic_test
 from ._study import Data, check_data, prepare_study
-from .permutation import PermutationResult, run_test
+from .permutation import PermutationResult
 from .schemes import FlipSigns, Permute
 
 __all__ = [
@@ -107,15 +108,11 @@ class _Fit:
     """Least squares of y on an intercept, the covariates and X."""
 
     def __init__(self, data: Data) -> None:
-        self.n = len(data.y)
-        self.nuisance = np.full((self.n, 1), self.n**-0.5)
-        beyond = None
-        if data.covariates is not None:
-            beyond = basis(centred(data.covariates))
-            self.nuisance = np.column_stack([self.nuisance, beyond])
+        self.n, self.y = len(data.y), Adjusted(data)
+        beyond = self.y.covariates
         self.added = basis(centred(data.X), beyond)
         self.df = self.added.shape[1]
-        self.df_residual = self.n - self.df - self.nuisance.shape[1]
+        self.df_residual = self.n - 1 - self.df - (0 if beyond is None else beyond.shape[1])
         if self.df == 0:
             cause = "is constant" if beyond is None else "adds no direction to the `covariates`"
             raise ValueError(f"`X` {cause}, so there is no slope to test.")
@@ -125,24 +122,14 @@ class _Fit:
                 "fit is perfect whatever y is, and the likelihood has no maximum. Use "
                 "`performance_test`, `lasso_test` or `score_test`."
             )
-        left = centred(data.y)
-        left -= self.nuisance @ (left @ self.nuisance)
-        self.length = float(np.linalg.norm(left))
-        self.adjusted = left / self.length
-        projection = self.adjusted @ self.added
+        projection = self.y.direction @ self.added
+        residual = self.y.direction - self.added @ projection
         self.explained = min(float(projection @ projection), 1.0)
-        unexplained = float(np.sum((self.adjusted - self.added @ projection) ** 2))
-        self.unexplained = max(unexplained, _PERFECT)
+        self.unexplained = max(float(residual @ residual), _PERFECT)
 
     def f(self, explained: Any, unexplained: Any) -> Any:
         """Return F from the shares of variance that X explains and leaves."""
         return (explained / self.df) / (unexplained / self.df_residual)
-
-    def shares(self, Y: Matrix) -> Vector:
-        """Return the share that X explains of what the covariates leave, for (m, n) responses."""
-        added, nuisance = Y @ self.added, Y @ self.nuisance
-        total = np.einsum("ij,ij->i", Y, Y) - np.einsum("ij,ij->i", nuisance, nuisance)
-        return np.einsum("ij,ij->i", added, added) / np.maximum(total, 1e-12)
 
     def result(self, name: str, statistic: float, pvalue: float) -> ClassicalResult:
         return ClassicalResult(
@@ -231,14 +218,8 @@ def permutation_f_test(
     """
     study = prepare_study(X, y, groups=groups, null=null, covariates=covariates, rng=rng)
     fit = _Fit(study)
-    # F ignores the units of y and the covariates' fit to it. Removing both now saves digits.
-    null_model = replace(study.null, moving=fit.adjusted, fit=None, nuisance=None)
-    if study.null.fit is not None:
-        moving = study.null.moving / fit.length
-        null_model = replace(study.null, moving=moving, fit=fit.adjusted - moving)
-    study = replace(study, null=null_model)
     # Shares order the arrangements as F does, and still tie properly when the fit is perfect.
-    result = run_test(study, fit.shares, name="F", n_resamples=n_resamples, larger_is_better=True)
+    result = quadratic_test(study, fit.y, fit.added, name="F", n_resamples=n_resamples)
     shares = result.null_distribution
     return replace(
         result,

@@ -101,8 +101,10 @@ def permutation_pvalue(
     others = sign * as_numbers(null_distribution, "null_distribution")
     if others.ndim == 0 or others.shape[-1] == 0:
         raise ValueError("`null_distribution` must hold the score of at least one rearrangement.")
-    typical = np.maximum(np.abs(observed), np.median(np.abs(others), axis=-1, keepdims=True))
-    pvalue = (1 + np.sum(others <= observed + TIE * typical, axis=-1)) / (1 + others.shape[-1])
+    sizes, middle = np.abs(others), others.shape[-1] // 2
+    sizes.partition(middle)
+    typical = np.maximum(np.abs(observed), sizes[..., middle, None])
+    pvalue = (1 + (others <= observed + TIE * typical).sum(axis=-1)) / (1 + others.shape[-1])
     return pvalue if pvalue.ndim else float(pvalue)
 
 
@@ -141,7 +143,7 @@ def run_test(
     arrangements, scorer = study.null.arrangements, Scorer(statistic, study.null)
     observed = _finite(scorer(arrangements.unmoved()), name, "the observed data")[0]
 
-    exact = arrangements.log_count() < np.log(n_resamples + 1.5)
+    exact = arrangements.log_count < np.log(n_resamples + 1.5)
     listed = arrangements.others() if exact else None
     most = batch_size() if callable(batch_size) else batch_size or cache_sized(len(study.y))
     sizes = batch_sizes(n_resamples if listed is None else len(listed), most)
@@ -168,9 +170,9 @@ def run_test(
     )
 
 
-def cache_sized(n: int) -> int:
-    """Return how many vectors of length n make a quick matrix product in little memory."""
-    return max(2**16 // n, min(128, 2**22 // n), 1)
+def cache_sized(n: int, width: int = 128) -> int:
+    """Return how many vectors of length n make a quick product with ``width`` columns."""
+    return max(2**16 // n, min(128, 4 * width, 2**22 // n), 1)
 
 
 def _score(scorer: Scorer, moves: Indices) -> Vector:

@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
 
 from .._batches import batch_sizes
 from .._display import Result, Summary, count, number
 from .._inputs import Matrix, Seed, Vector, check_count
 from ._lasso_fold import EXPLAINED, standardise
-from ._least_squares import residuals
+from ._quadratic import Adjusted, quadratic_test
 from ._study import check_data, prepare_study
 from .permutation import (
     MOST_RESAMPLES,
     PermutationResult,
     cache_sized,
     permutation_pvalue,
-    run_test,
 )
 
 __all__ = ["RestrictedLRResult", "restricted_lr_test", "score_test"]
@@ -62,32 +60,11 @@ def score_test(
     0.001
     """
     study = prepare_study(X, y, groups=groups, null=null, covariates=covariates, rng=rng)
-    statistic = Score(study.X, study.covariates)
-    return run_test(
-        study, statistic, name="score statistic", n_resamples=n_resamples, larger_is_better=True
-    )
-
-
-class Score:
-    """The score statistic of each row of a matrix of responses."""
-
-    def __init__(self, X: Matrix, covariates: Matrix | None = None) -> None:
-        self.columns, self.covariates = _standardised(X), covariates
-        if covariates is not None and np.abs(residuals(self.columns, covariates)).max() < EXPLAINED:
-            raise ValueError("`covariates` explain every column of `X`, so it has nothing to add.")
-        self.wide = X.shape[1] > len(X)
-        if self.wide:
-            # XX' is symmetric, so y'XX'y needs one triangle only, with its off-diagonal doubled.
-            self.columns = self.columns @ self.columns.T
-            self.columns *= 2 - np.eye(len(X))
-
-    def __call__(self, Y: Matrix) -> Vector:
-        left = residuals(Y.T, self.covariates).T
-        products = dtrmm(1, self.columns.T, left.T).T if self.wide else left @ self.columns
-        total = np.vecdot(left, left)
-        # A rearrangement can leave nothing to explain, and is then no evidence.
-        empty = total <= (0 if self.covariates is None else EXPLAINED**2 * Y.var(axis=1))
-        return np.vecdot(products, left if self.wide else products) / np.where(empty, np.inf, total)
+    adjusted = Adjusted(study)
+    columns = adjusted.removed_from(standardised(study.X))
+    if covariates is not None and np.abs(columns).max() < EXPLAINED:
+        raise ValueError("`covariates` explain every column of `X`, so it has nothing to add.")
+    return quadratic_test(study, adjusted, columns, name="score statistic", n_resamples=n_resamples)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -180,7 +157,7 @@ class RestrictedLikelihood:
     """
 
     def __init__(self, X: Matrix) -> None:
-        columns = _standardised(X)
+        columns = standardised(X)
         self.df, tall = len(X) - 1, len(X) > X.shape[1]
         values, vectors = np.linalg.eigh(columns.T @ columns if tall else columns @ columns.T)
         keep = values > 1e-12 * values[-1]
@@ -223,7 +200,8 @@ class RestrictedLikelihood:
         return np.where(statistic > 1e-9, statistic, 0), np.exp(log_ratio) / self.largest
 
 
-def _standardised(X: Matrix) -> Matrix:
+def standardised(X: Matrix) -> Matrix:
+    """Return X with columns of mean 0 and variance 1, or all zeros where they are constant."""
     columns, _, scale = standardise(X, np.arange(len(X)), np.arange(0))
     if np.isinf(scale).all():
         raise ValueError("Every column of `X` is constant, so there is nothing to test.")

@@ -8,8 +8,9 @@ from .._batches import batch_sizes, run_batches, spawn_seeds
 from .._inputs import Matrix, Seed, check_count, check_fraction
 from ..prediction._folds import Partition
 from ..prediction._lasso_errors import LassoErrors
+from ..prediction._quadratic import Quadratic
 from ..prediction._study import check_data
-from ..prediction.random_effects import RestrictedLikelihood, Score
+from ..prediction.random_effects import RestrictedLikelihood, standardised
 from .calibration import MAX_REPS, Calibration, tally
 
 __all__ = ["power_by_sparsity"]
@@ -67,7 +68,7 @@ def power_by_sparsity(
     generator = np.random.default_rng(rng)
     data = check_data(generator.normal(size=(n, p)), generator.normal(size=n))
     lasso = LassoErrors(data, Partition(np.arange(n) % N_FOLDS), None)
-    score, likelihood = Score(data.X), RestrictedLikelihood(data.X)
+    score, likelihood = Quadratic(standardised(data.X)), RestrictedLikelihood(data.X)
 
     def evidence(k: int, size: int, seed: np.random.SeedSequence) -> Matrix:
         draw = np.random.default_rng(seed)

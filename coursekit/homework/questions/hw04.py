@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from ...prediction._least_squares import residuals
+from ...prediction._quadratic import Quadratic
 from ...prediction.lasso_permutation import lasso_test
-from ...prediction.random_effects import Score, score_test
+from ...prediction.random_effects import score_test
 from ...simulate.calibration import tally
 from ..judging import compare, each_case
 from ..question import Arrays, Homework, Mistake, Question, numbers
 
-LIBRARY = (lasso_test, score_test, Score)
+LIBRARY = (lasso_test, score_test, Quadratic)
 
 _SHUFFLES, _NULL_STUDIES, _REAL_STUDIES = 19, 2000, 100
 
