@@ -3,19 +3,35 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+# A side is called this often and for this long, unless that would take more than the most.
+LEAST_CALLS, MOST_CALLS = 5, 2000
+LEAST_SECONDS, MOST_SECONDS = 0.3, 3.0
+
+# The name of the peer in a row that is held to a limit, and not to another program.
+LIMIT = "the limit"
 
 
 class Unavailable(Exception):
     """A peer is not installed."""
+
+
+class Disagreement(Exception):
+    """The two sides did not do the same job."""
 
 
 class Timed(NamedTuple):
@@ -41,7 +57,7 @@ class Comparison:
     target
         The least ratio of the peer's time to ours that counts as met.
     trace_memory
-        False where our side works in other processes, or only its time is of interest.
+        False where our side works in other processes. Their resident memory is then recorded.
     """
 
     routine: str
@@ -56,47 +72,92 @@ class Comparison:
 
 
 class Measured(NamedTuple):
+    """Both sides' seconds for the whole job, and the peak memory of ours."""
+
     ours: float
     peer: float
     megabytes: float | None
 
 
+class _Side:
+    """The calls so far of one side. Its time is that of the quickest."""
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.call, self.best, self.spent, self.n_calls = call, np.inf, 0.0, 0
+
+    def run(self) -> Any:
+        began = time.perf_counter()
+        value = self.call()
+        seconds = time.perf_counter() - began
+        self.spent, self.n_calls = self.spent + seconds, self.n_calls + 1
+        timed = value if isinstance(value, Timed) else Timed(seconds, value)
+        self.best = min(self.best, timed.seconds)
+        return timed.value
+
+    def finished(self) -> bool:
+        enough = self.n_calls >= LEAST_CALLS and self.spent > LEAST_SECONDS
+        return enough or self.spent > MOST_SECONDS or self.n_calls >= MOST_CALLS
+
+
 def measure(comparison: Comparison) -> Measured:
-    """Return both sides' seconds, and the peak memory that our side allocates."""
-    peer = _best(comparison.peer)
-    ours = _best(comparison.ours)
-    if not comparison.agree(ours.value, peer.value):
-        raise AssertionError(f"{comparison.routine} and {comparison.peer_name} disagree.")
-    megabytes = _peak_megabytes(comparison.ours) if comparison.trace_memory else None
-    return Measured(ours.seconds, peer.seconds / comparison.peer_share, megabytes)
+    """Check that the two sides agree, and then let them take turns until both are timed."""
+    ours, peer = _Side(comparison.ours), _Side(comparison.peer)
+    cores = nullcontext if comparison.peer_name == LIMIT else _one_core
+    with cores():
+        theirs = peer.run()
+    with nullcontext([]) if comparison.trace_memory else _watching_children() as seen, cores():
+        value = ours.run()
+    if not comparison.agree(value, theirs):
+        raise Disagreement(f"{comparison.routine} and {comparison.peer_name} disagree.")
+    with cores():
+        while waiting := [side for side in (ours, peer) if not side.finished()]:
+            min(waiting, key=lambda side: side.spent).run()
+        peak = _peak_allocated(comparison.ours) if comparison.trace_memory else max(seen, default=0)
+    return Measured(ours.best, peer.best / comparison.peer_share, peak / 1e6 or None)
 
 
-def _peak_megabytes(call: Callable[[], Any]) -> float:
+@contextmanager
+def _one_core() -> Iterator[None]:
+    """Use one thread, and on Linux keep this process and those that it starts to one core."""
+    with threadpool_limits(1), ExitStack() as stack:
+        if sys.platform == "linux":
+            stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+            os.sched_setaffinity(0, {psutil.Process().cpu_num()})
+        yield
+
+
+def _peak_allocated(call: Callable[[], Any]) -> int:
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak / 1e6
+    return peak
 
 
-def _best(call: Callable[[], Any]) -> Timed:
-    """Return the quickest of up to five calls, stopping once four seconds are spent.
+@contextmanager
+def _watching_children() -> Iterator[list[int]]:
+    """Yield a list that collects the resident bytes of all processes started from now on."""
+    own, seen, done = psutil.Process(), [], Event()
+    earlier = set(own.children(recursive=True))
 
-    A first call can spend seconds on nothing but getting fresh memory from the system.
-    """
-    runs: list[Timed] = []
-    deadline = time.perf_counter() + 4
-    while len(runs) < 5 and (not runs or time.perf_counter() < deadline):
-        began = time.perf_counter()
-        value = call()
-        runs.append(
-            value if isinstance(value, Timed) else Timed(time.perf_counter() - began, value)
-        )
-    return min(runs, key=lambda run: run.seconds)
+    def watch() -> None:
+        while not done.wait(0.1):
+            with suppress(psutil.Error):
+                children = set(own.children(recursive=True)) - earlier
+                seen.append(sum(child.memory_info().rss for child in children))
+
+    Thread(target=watch, daemon=True).start()
+    try:
+        yield seen
+    finally:
+        done.set()
 
 
 def in_r(code: str, *, packages: tuple[str, ...] = (), **arrays: Any) -> Timed:
-    """Time R code on vectors and matrices, without R's start-up. Its value comes back flat."""
+    """Time R code on vectors and matrices, without R's start-up. Its value comes back flat.
+
+    Quick code is repeated for half a second, since R loads and compiles functions on first use.
+    """
     if shutil.which("Rscript") is None:
         raise Unavailable("Rscript is not on PATH")
     with tempfile.TemporaryDirectory() as folder:
@@ -107,9 +168,13 @@ def in_r(code: str, *, packages: tuple[str, ...] = (), **arrays: Any) -> Timed:
             lines.append(f'{name} <- readBin("{name}", "double", {array.size})')
             lines += [f"dim({name}) <- c{array.shape}"] * (array.ndim == 2)
         lines += [
-            "began <- Sys.time()",
-            f"value <- {{ {code} }}",
-            'seconds <- as.numeric(Sys.time() - began, units = "secs")',
+            "seconds <- Inf; first <- Sys.time()",
+            'since <- function(moment) as.numeric(Sys.time() - moment, units = "secs")',
+            "while (since(first) < 0.5) {",
+            "    began <- Sys.time()",
+            f"    value <- {{ {code} }}",
+            "    seconds <- min(seconds, since(began))",
+            "}",
             'writeBin(c(seconds, as.numeric(unlist(value))), "result")',
         ]
         Path(folder, "job.R").write_text("\n".join(lines))
