@@ -10,7 +10,7 @@ from .._inputs import Indices, Matrix
 from ..plots.chance import binomial_cut
 from ..plots.likelihood import PALE
 from ..plots.style import colour, line
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 from .wilks import drifting
 
 __all__ = ["chance_explorer"]
@@ -59,6 +59,7 @@ def _draw(figure: Figure) -> Update:
     right.axhline(0.05, linewidth=1.2, **line("truth"))
     right.set(ylabel="Size of the 5% test", ylim=(0, 1.14), yticks=[0.05, 0.5, 1])
     right.yaxis.set_major_formatter(PercentFormatter(1))
+    hold_still(left, right)
 
     def update(n: int, neighbours: int, share: float, block: int) -> str:
         X, counts = drifting(N_FEATURES, SMOOTHNESS)[:n], np.arange(n + 1)

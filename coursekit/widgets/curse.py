@@ -8,7 +8,7 @@ from ..plots.curse import two_sided
 from ..plots.style import colour, line, marker
 from ..selection.truncated import truncated_inference
 from ..selection.truncated_normal import TruncatedNormal
-from .explorer import Explorer, Update, slider
+from .explorer import Explorer, Update, hold_still, slider
 
 __all__ = ["winners_curse_explorer"]
 
@@ -36,6 +36,7 @@ def _draw(figure: Figure) -> Update:
         bars = ax.vlines(studies, 0, 0, linestyle="-")
         (points,) = ax.plot(studies, studies, **marker(method))
         panels[method] = ax, bars, points, ax.axhline(0, **line("truth"))
+    hold_still(*(ax.xaxis for ax in figure.axes))
 
     def update(mu: float, threshold: float, spread: float) -> str:
         region = two_sided(threshold)

@@ -10,7 +10,7 @@ from ..plots.style import GREY, colour, line, marker
 from ..selection.after_lasso import lasso_inference
 from ..selection.polyhedral import polyhedral_inference
 from ..selection.truncated_normal import TruncatedNormal
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 
 __all__ = ["lasso_explorer", "polyhedron_explorer"]
 
@@ -66,6 +66,7 @@ def _draw_polyhedron(figure: Figure) -> Update:
     right.set(xlabel="Coefficient, and its 95% intervals", xlim=(-8, 9), ylim=(-0.5, 1.45))
     right.set_yticks([-0.35, -0.15, 0.5], ["selective", "naive", "density\n(scaled)"])
     right.legend(loc="upper left", ncols=2)
+    hold_still(left, right)
 
     def update(along: float, across: float, target: tuple[int, bool], spread: float) -> str:
         y = np.array([along, across])
@@ -123,6 +124,7 @@ def _draw_lasso(figure: Figure) -> Update:
     )
     ax.set(xlim=(-0.6, p - 0.4), ylim=(-1.5, 1.5), yticks=[-1, 0, 1], ylabel="95% intervals")
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
+    hold_still(ax)
 
     def update(lam: float, correlation: float, seed: int, spread: float) -> str:
         draws = np.random.default_rng(seed).normal(size=(_N, p + 2))

@@ -7,6 +7,8 @@ from typing import Any
 
 import ipywidgets
 import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -16,6 +18,9 @@ from ..plots.style import STYLE, WIDTH
 __all__ = ["Explorer"]
 
 Update = Callable[..., str]
+
+# Given no height for a title, matplotlib measures every tick label to find one, at each repaint.
+_STYLE = STYLE | {"axes.titley": 1.0}
 
 
 class Explorer:
@@ -30,6 +35,7 @@ class Explorer:
         ``draw(figure)`` creates the axes and artists, and returns ``update``. That function takes
         the controls' values as keywords, moves the artists, and returns a sentence that states
         the result. The same values must give the same picture, whatever came before.
+        ``draw`` may name what never changes to `hold_still`, which halves the time again.
     controls : dict
         From the keywords of ``update`` to controls made by `slider`, `choice` or `number_box`.
     height : float
@@ -47,13 +53,18 @@ class Explorer:
         self.picture = ipywidgets.Image(format="png", layout={"max_width": "100%"})
         self.readout = ipywidgets.HTML()
         self.sentence = ""
-        with mpl.rc_context(STYLE):
+        with mpl.rc_context(_STYLE):
             self.figure = Figure(figsize=(WIDTH, height))
             self._canvas = FigureCanvasAgg(self.figure)
             self._update = draw(self.figure)
-        self._repaint()
-        # Laying out costs as much as drawing, and would make the axes jump.
-        self.figure.set_layout_engine("none")
+            self._update(**self._values())
+            self.figure.draw_without_rendering()
+            # Laying out again would cost as much as drawing, and make the axes jump.
+            self.figure.set_layout_engine("none")
+            self._canvas.get_renderer().clear()
+            for artist in self.figure.findobj(Artist.get_animated):
+                self.figure.draw_artist(artist)
+        self._still = self._pixels().copy()
         self._repaint()
 
         for control in self.controls.values():
@@ -65,11 +76,16 @@ class Explorer:
             [row, self.picture, self.readout], layout={"align_items": "flex-start"}
         )
 
+    def _values(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    def _pixels(self) -> Image.Image:
+        return Image.frombuffer("RGBA", self._canvas.get_width_height(), self._canvas.buffer_rgba())
+
     def _repaint(self, change: Any = None) -> None:
-        values = {name: control.value for name, control in self.controls.items()}
         try:
-            with mpl.rc_context(STYLE):
-                self.sentence = self._update(**values)
+            with mpl.rc_context(_STYLE):
+                self.sentence = self._update(**self._values())
                 self._canvas.draw()
         except Exception as error:
             # A callback's exception reaches only JupyterLab's log, and the old picture would stay.
@@ -77,9 +93,7 @@ class Explorer:
             self.readout.value = escape(f"No picture for these settings: {error}")
             raise
         png = BytesIO()
-        pixels = Image.frombuffer(
-            "RGBA", self._canvas.get_width_height(), self._canvas.buffer_rgba()
-        )
+        pixels = Image.alpha_composite(self._pixels(), self._still)
         pixels.convert("RGB").save(png, "png", compress_level=1)
         self.picture.value = png.getvalue()
         self.picture.layout.visibility = None
@@ -91,6 +105,17 @@ class Explorer:
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         still = {"image/png": bytes(self.picture.value), "text/plain": self.sentence}
         return {**self.widget._repr_mimebundle_(**options), **still}
+
+
+def hold_still(*parts: Artist) -> None:
+    """Have an explorer draw these parts once, and lay them over each of its pictures.
+
+    Axes stand for their ticks, axis labels and legend, which are most of the work of drawing.
+    """
+    for part in parts:
+        held = (part.xaxis, part.yaxis, part.get_legend()) if isinstance(part, Axes) else (part,)
+        for artist in filter(None, held):
+            artist.set_animated(True)  # matplotlib's mark for what its caller will draw
 
 
 def slider(label: str, low: float, high: float, value: float, step: float = 1) -> Any:

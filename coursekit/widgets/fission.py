@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from .._inputs import Vector
 from ..plots.style import line
-from .explorer import Explorer, Update, slider
+from .explorer import Explorer, Update, hold_still, slider
 
 __all__ = ["fission_explorer"]
 
@@ -65,6 +65,7 @@ def _draw(figure: Figure) -> Update:
         ax.set(xlim=(0, 1), ylim=(0, 1.03), xlabel="Fraction spent on selection", ylabel=ylabel)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    hold_still(left, right)
 
     def update(effect: float, candidates: int, assumed: float) -> str:
         curves = fission_rates(_FRACTIONS, effect, candidates, assumed)

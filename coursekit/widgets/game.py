@@ -9,7 +9,7 @@ from scipy.stats import binom
 from .._seeds import seeded_by
 from ..plots.style import colour, line, marker
 from ..simulate.trial import ANALYSES, CHOICES, Trial, flexible_trial
-from .explorer import Explorer, Update, choice, number_box, slider
+from .explorer import Explorer, Update, choice, hold_still, number_box, slider
 
 __all__ = ["hunt_explorer", "looks_explorer", "room_explorer", "trial_of"]
 
@@ -33,6 +33,7 @@ def hunt_explorer(name: str = "") -> Explorer:
         (means,) = ax.plot([], [], linewidth=3, color=colour("naive"), linestyle="-")
         ax.set(xlim=(-4, 4), ylim=(-0.5, 1.5), xlabel="Score (simulated); the bars are the means")
         ax.set_yticks([0, 1], ["placebo", "treated"])
+        hold_still(ax)
 
         def update(**chosen: str) -> str:
             k = ANALYSES.get_loc(tuple(chosen[key] for key in CHOICES))
@@ -69,6 +70,7 @@ def room_explorer() -> Explorer:
         ax.set(xlim=(0, 1), ylim=(1.5, -0.5), xlabel="Players who found p ≤ 0.05")
         ax.xaxis.set_major_formatter(PercentFormatter(1))
         ax.legend(loc="upper right")
+        hold_still(ax)
 
         def update(players: int, planned: int, hunted: int) -> str:
             possible = max(planned, hunted) <= players
@@ -109,6 +111,7 @@ def looks_explorer() -> Explorer:
         ax.minorticks_off()
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.legend(loc="upper left")
+        hold_still(ax)
 
         def update(taken: int, correlation: float, admitted: int) -> str:
             sizes = [size_of_best(looks, correlation, 0.05 / k) for k in (1, admitted)]

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from .._inputs import Array, Matrix
 from ..plots.style import colour, line
 from ..prediction.random_effects import RestrictedLikelihood
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 
 __all__ = ["high_dimensional_explorer"]
 
@@ -82,6 +82,7 @@ def _draw(figure: Figure) -> Update:
         ax.set_xticks([0, 0.5, 1])
         ax.xaxis.set_major_formatter(PercentFormatter(1))
         panels.append((bars, [ax.text(0, row, "", va="center") for row in range(3)]))
+    hold_still(*figure.axes)
 
     def update(n_active: int, r_squared: float, offsets: float, within: bool) -> str:
         size = studies.size(offsets, within)

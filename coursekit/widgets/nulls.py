@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from .._inputs import Indices, Matrix
 from ..plots.style import GREY, colour, line, marker
 from ..prediction._arrangements import random_orders
-from .explorer import Explorer, Update, slider
+from .explorer import Explorer, Update, hold_still, slider
 
 __all__ = ["added_value_explorer", "exchangeability_explorer"]
 
@@ -104,6 +104,7 @@ def _draw_schemes(figure: Figure) -> Update:
             "whole\nsubjects": "selective-model",
         },
     )
+    hold_still(example, ax)
 
     def update(offsets: float, memory: float, slope: float) -> str:
         noise = shocks.copy()
@@ -139,6 +140,7 @@ def _draw_added_value(figure: Figure) -> Update:
     texts = [shares.text(k, 0, "", ha="center") for k in range(3)]
     shares.set(ylim=(0, 1), ylabel="True R²", xlabel="Predictors of y")
     show = _rate_panel(ax, {"image\npredicts": "naive", "image\nadds": "permutation"})
+    hold_still(shares, ax)
 
     def update(confounding: float, added: float, reliability: float) -> str:
         # Each variable, as weights on the four independent draws.

@@ -14,7 +14,7 @@ from .._inputs import Matrix, Vector
 from ..plots.comparisons import pvalues
 from ..plots.style import line, marker
 from ..simulate.paths import Knots, path_pvalues
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 
 __all__ = ["covariance_explorer", "path_tests_explorer"]
 
@@ -87,6 +87,7 @@ def _draw_covariance(figure: Figure) -> Update:
     left.legend(loc="upper right")
     show = _pvalue_panel(right, ["tail ratio", "covariance", "Bonferroni", "naive"])
     strong = np.abs(np.random.default_rng(9).normal(5 + np.arange(4), size=(_N_REPS, 4)))
+    hold_still(left, right)
 
     def update(p: int, step: int, signals: int, spread: float) -> str:
         sizes = np.hstack([strong[:, :signals], _largest_noise(p - signals)])
@@ -122,6 +123,7 @@ def _draw_path_tests(figure: Figure) -> Update:
     left.set_yticks([0, 0.5, 1])
     left.yaxis.set_major_formatter(PercentFormatter(1))
     show = _pvalue_panel(right, list(_PATH_TESTS))
+    hold_still(left, right)
 
     def update(signal: float, correlation: float, step: int, spread: float) -> str:
         options: dict[str, Any] = {

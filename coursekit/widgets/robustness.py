@@ -10,7 +10,7 @@ from ..plots.leverage import look
 from ..plots.style import line, marker
 from ..simulate.one_predictor import slope_pvalues
 from ..simulate.power import ERROR_LAWS
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 
 __all__ = ["robustness_explorer"]
 
@@ -61,6 +61,7 @@ def _draw(figure: Figure) -> Update:
     panels[0].axvline(0.05, linewidth=1.2, **line("truth"))
     panels[0].set_xticks([0.05, 0.25, 0.5])
     panels[1].set(xticks=[0, 0.5, 1], yticks=[])
+    hold_still(*figure.axes)
 
     def update(n: int, r_squared: float, predictor: str, errors: str) -> str:
         x, noise = simulate_studies(n, predictor, errors)

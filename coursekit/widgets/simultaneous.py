@@ -14,7 +14,7 @@ from ..plots.style import colour, line, marker
 from ..selection._maxima import quantile_rank
 from ..selection._submodels import submodels
 from ..selection.posi import PosiConstant, posi_constant
-from .explorer import Explorer, Update, choice, slider
+from .explorer import Explorer, Update, choice, hold_still, slider
 
 __all__ = ["posi_explorer", "uposi_explorer"]
 
@@ -91,6 +91,7 @@ def _draw_posi(figure: Figure) -> Update:
     ax.set_xlabel(
         "Largest |z| in any model, in simulated noise (the last bar includes all above 7)"
     )
+    hold_still(ax.xaxis, ax.yaxis)
 
     def update(p: int, rho: float, max_size: int, power: float) -> str:
         posi, z = _posi(p, rho, max_size), hunted_z(p, rho, power)
@@ -176,6 +177,7 @@ def _draw_uposi(figure: Figure) -> Update:
     right.axvline(0.95, color=colour("truth"), linestyle=":", linewidth=1.2)
     right.set(xlim=(0, 1), ylim=(2.4, -0.6), yticks=[], xlabel="Coverage (dotted: 95%)")
     right.xaxis.set_major_formatter(PercentFormatter(1))
+    hold_still(right)
 
     def update(rho: float, slope: float, power: float, shared: float) -> str:
         found, gram = hunted_pairs(rho, slope, power, shared), np.array([[1, rho], [rho, 1]])

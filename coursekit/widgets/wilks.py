@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from .._inputs import Matrix
 from ..plots.likelihood import PALE, exact_cut
 from ..plots.style import colour, line, marker
-from .explorer import Explorer, Update, slider
+from .explorer import Explorer, Update, hold_still, slider
 
 __all__ = ["wilks_explorer"]
 
@@ -70,6 +70,7 @@ def _draw(figure: Figure) -> Update:
     right.set(xlabel="True R²", ylabel="Rejection rate", ylim=(0, 1.03), title="Size, then power")
     right.yaxis.set_major_formatter(PercentFormatter(1))
     right.legend(loc="lower right", bbox_to_anchor=(1, 0.06))
+    hold_still(left.yaxis, right)
 
     def update(n: int, p: int, memory: float) -> str:
         statistics = simulate_statistics(n, p, memory)
