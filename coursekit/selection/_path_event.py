@@ -43,26 +43,31 @@ class PathEvent(NamedTuple):
     runner_up: Matrix
 
 
-def first_steps(active: ActiveSet, method: Method, n_steps: int) -> list[Step]:
-    """Take up to ``n_steps`` steps, and look at one more."""
-    return list(islice(walk(active, method), n_steps + 1))
+def first_steps(active: ActiveSet, method: Method, n_steps: int) -> tuple[list[Step], list[Array]]:
+    """Take up to ``n_steps`` steps, and look at one more. Also return q'X for each step taken."""
+    seen = [(step, active.direction) for step in islice(walk(active, method), n_steps + 1)]
+    return [step for step, _ in seen], [direction for _, direction in seen[1:]]
 
 
-def path_event(active: ActiveSet, steps: list[Step], method: Method) -> PathEvent:
-    """Apply the polyhedral lemma at each of the steps that `first_steps` took."""
-    path = Step(*(np.stack(part, axis=1) for part in zip(*steps, strict=True)))
-    n_paths, n_steps, p = path.score[:, :-1].shape
-    size, each, diagonal = active.problems.size, np.arange(n_paths)[:, None], np.arange(n_steps)
-    column, sign = path.column[:, :-1], path.sign[:, :-1]
+def path_event(
+    steps: list[Step], directions: list[Array], method: Method, size: float
+) -> PathEvent:
+    """Apply the polyhedral lemma at each of `first_steps`. One path becomes a batch of one."""
+    n_steps, p = len(directions), len(directions[0])
+    knots, column, _, sign, side, speed, score = zip(*steps, strict=True)
+    knots, column, sign = (np.column_stack(part) for part in (knots, column[:-1], sign[:-1]))
+    n_paths = len(knots)
+    each, diagonal = np.arange(n_paths)[:, None], np.arange(n_steps)
 
     # Put the columns in their order of entry, so that those in play at step k are k, k + 1, ...
     entry = np.full((n_paths, p), n_steps)
     entry[each, column] = diagonal
     order = entry.argsort(axis=1, kind="stable")
-    free, score, weight, R = (
-        np.take_along_axis(np.asarray(part)[:, :n_steps], order[:, None], axis=2)
-        for part in (path.free, path.score, path.weight, active.directions())
+    side, speed, score, R = (
+        np.take_along_axis(np.atleast_3d(part[:n_steps]).transpose(2, 0, 1), order[:, None], axis=2)
+        for part in (side, speed, score, directions)
     )
+    free, weight = side != 0, side / speed
     length = R[:, diagonal, diagonal]
     R *= sign[:, :, None]
 
@@ -92,9 +97,7 @@ def path_event(active: ActiveSet, steps: list[Step], method: Method) -> PathEven
 
     projection = score[:, diagonal, diagonal] / (np.abs(weight[:, diagonal, diagonal]) * length)
     low, runner_up = np.maximum(projection - [below, lead], 0.0)
-    return PathEvent(
-        column, sign, path.knot, length, projection, low, projection + above, runner_up
-    )
+    return PathEvent(column, sign, knots, length, projection, low, projection + above, runner_up)
 
 
 def spacing_pvalues(event: PathEvent, sigma: float, spacing: str = "next-knot") -> Array:

@@ -1,11 +1,11 @@
 """The one algorithm behind LAR, the lasso path and forward stepwise (lessons 08 and 10)."""
 
-from collections.abc import Hashable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._inputs import Indices, Matrix, Vector
+from .._inputs import Array
 from ._active_set import ActiveSet
 from ._regression import REDUNDANT, Regression
 
@@ -22,68 +22,64 @@ TIE = 1e-12
 
 
 class Step(NamedTuple):
-    """What happens at one knot of B paths. The first four fields have shape (B,), the rest (B, p).
+    """What happens at one knot. The first four fields are numbers, and the rest have shape (p,).
 
-    ``knot`` is 0 once a path has ended. ``coef`` holds the coefficients at the knot. A column is
-    ``free`` if it could enter; its ``score`` is then ``weight`` times the inner product of y with
-    its residual on the active columns, and the largest score is the knot.
+    ``knot`` is 0 once a path has ended. ``side`` is 0 for an inactive column that cannot enter.
+    For one that can, ``score`` is ``side / speed`` times the inner product of y with its residual
+    on the active columns, and the largest score is the knot. A batch adds a last axis to all.
     """
 
-    knot: Vector
-    column: Indices
-    enters: np.ndarray
-    sign: Vector
-    coef: Matrix
-    free: np.ndarray
-    score: Matrix
-    weight: Matrix
+    knot: Any
+    column: Any
+    enters: Any
+    sign: Any
+    side: Array
+    speed: Array
+    score: Array
 
 
 def walk(active: ActiveSet, method: Method) -> Iterator[Step]:
     """Yield each step just before taking it. The last one yielded has every knot equal to 0."""
     problems = active.problems
-    each = np.arange(len(problems.xty))
+    each = np.indices(problems.xty.shape[1:], sparse=True)
+    any_of: Callable[[Any], Any] = np.any if each else bool
     rounding = TIE * problems.size
-    knot = np.full(len(each), np.inf)
+    knot: Any = np.inf
     for _ in range(100 * (problems.rank + 1)):
-        (r, a), (b, g) = active.correlations(), active.coefficients()
-        free = active.distance > REDUNDANT
-        side = np.copysign(1.0, r)
+        side = np.copysign(active.distance > REDUNDANT, active.value)
+        if method == "lasso":
+            side += active.signs
         if method == "forward":
-            weight = side * free / np.sqrt(np.maximum(active.distance, REDUNDANT))
-            score = weight * r * (side * r > rounding)
+            speed = np.sqrt(np.maximum(active.distance, REDUNDANT))
         else:
-            # Column j catches up with the active ones at the λ where |r + λa| = λ.
-            weight = side * free / np.maximum(1 - side * a, TIE)
-            score = weight * r * (side * r > rounding)
-            if method == "lasso":
-                # b - λg changes sign on the way to λ = 0 exactly if b has the wrong sign.
-                overshoot = -active.signs * b
-                score += overshoot * (overshoot > rounding) / np.maximum(-active.signs * g, TIE)
-            np.minimum(score, knot[:, None], out=score)
+            # A column enters where side * (value + λ slope) = λ, and leaves where that is 0.
+            speed = np.maximum(active.inactive - side * active.slope, TIE)
+        score = side * active.value
+        np.putmask(score, score <= rounding, 0.0)
+        score /= speed
+        if method != "forward":
+            np.minimum(score, knot, out=score)
 
+        knot = score[score.argmax(axis=0), *each]
         # Among tied columns the first wins, so rounding never chooses between two copies.
-        knot = score.max(axis=1)
-        column = (score >= (knot - np.minimum(rounding, 1e-9 * knot))[:, None]).argmax(axis=1)
-        held = active.signs[each, column]
-        enters = (held == 0) & (knot > 0)
-        entering_sign = side[each, column] * enters
-        coef = b.copy() if method == "forward" else b - knot[:, None] * g
-        leaving = np.flatnonzero(held * knot) if method == "lasso" else each[:0]
-        if len(leaving):
-            coef[leaving, column[leaving]] = 0.0
-        yield Step(knot, column, enters, entering_sign + held, coef, free, score, weight)
+        column = (score >= knot - np.minimum(rounding, 1e-9 * knot)).argmax(axis=0)
+        entry = (column, *each)
+        sign = side[entry] * np.sign(knot)
+        entering = sign * active.inactive[entry]
+        yield Step(knot, column, entering != 0, sign, side, speed, score)
 
-        if enters.any():
-            active.add(column, entering_sign, score)
-        elif not len(leaving):
+        if not any_of(sign):
             return
-        for i in leaving:
-            # A near-copy of an active column may have overtaken it while too close to enter.
-            # Letting it in late would make the path jump, so it stays out for good.
-            overtaken = np.abs(r[i] + knot[i] * a[i]) > knot[i] + rounding
-            active.distance[i, overtaken & ~free[i] & (active.signs[i] == 0)] = -np.inf
-            active.drop(i, column[i])
+        gram_row = problems.gram_row(column, score)
+        if any_of(entering):
+            active.add(entry, entering, gram_row)
+        if any_of(leaving := sign - entering):
+            for i in map(tuple, np.argwhere(leaving)):
+                # A near-copy of an active column may have overtaken it while too close to enter.
+                # Letting it in late would make the path jump, so it stays out for good.
+                size = np.abs(active.value[:, *i] + knot[i] * active.slope[:, *i])
+                active.distance[(size > knot[i] + rounding) & (side[:, *i] == 0), *i] = -np.inf
+                active.drop((column[i], *i), gram_row[:, *i])
     raise ValueError(
         "The lasso path goes round in circles, because some columns of `X` are too nearly "
         "collinear to be told apart. Drop one of each such group."
@@ -91,14 +87,13 @@ def walk(active: ActiveSet, method: Method) -> Iterator[Step]:
 
 
 def left_out(data: Regression, active: ActiveSet, last_entry: Step) -> list[Hashable]:
-    """Name the columns that could add nothing to the active ones, in a batch of one problem.
+    """Name the columns of one problem that could add nothing to the active ones.
 
     Once n - 1 columns are active that is true of all others, so judge by the step before.
     """
-    inactive = active.signs[0] == 0
-    saturated = (~inactive).sum() == len(data.y) - 1
-    free = last_entry.free[0] if saturated else active.distance[0] > REDUNDANT
-    return [data.names[j] for j in np.flatnonzero(inactive & ~free)]
+    saturated = np.count_nonzero(active.signs) == len(data.y) - 1
+    redundant = last_entry.side == 0 if saturated else active.distance <= REDUNDANT
+    return [data.names[j] for j in np.flatnonzero(active.inactive * redundant)]
 
 
 def describe_left_out(names: list[Hashable]) -> str:

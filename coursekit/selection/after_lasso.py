@@ -124,11 +124,11 @@ def lasso_inference(
     penalty = lam * root_n
 
     active, first, last_entry = _fit(data, penalty)
-    chosen = np.flatnonzero(active.signs[0])
-    sign, scale = active.signs[0, chosen], data.scale[chosen]
-    least_squares, shrinkage = (part[0, chosen] for part in active.coefficients())
-    coef = least_squares - penalty * shrinkage
-    inverse = active.inverse_gram(0, chosen)
+    chosen = np.flatnonzero(active.signs)
+    sign, scale = active.signs[chosen], data.scale[chosen]
+    least_squares = -active.value[chosen]
+    coef = least_squares - penalty * active.slope[chosen]
+    inverse = active.inverse_gram(chosen)
     variance = np.diag(inverse)
 
     # Moving y by one unit along contrast i moves the coefficients by row i of `change`.
@@ -151,7 +151,7 @@ def lasso_inference(
         )["pvalue"]
     return LassoInference(
         lam=lam,
-        lambda_max=float(first.knot[0] / root_n),
+        lambda_max=float(first.knot / root_n),
         condition=condition,
         variable=[data.names[j] for j in chosen],
         lasso_coef=coef / scale,
@@ -172,14 +172,14 @@ def _fit(data: Regression, penalty: float) -> tuple[ActiveSet, Step, Step]:
     for taken, step in enumerate(walk(active, "lasso")):
         if not taken:
             first = last_entry = step
-        if step.knot[0] <= penalty + rounding:
+        if step.knot <= penalty + rounding:
             break
-        if step.enters[0]:
+        if step.enters:
             last_entry = step
-    if taken and step.knot[0] > max(penalty - rounding, 0):
+    if taken and step.knot > max(penalty - rounding, 0):
         raise ValueError(
-            f"`lam` is exactly the knot at which column {data.names[step.column[0]]!r} "
-            f"{'enters' if step.enters[0] else 'leaves'}, so whether it is selected is a tie. "
+            f"`lam` is exactly the knot at which column {data.names[step.column]!r} "
+            f"{'enters' if step.enters else 'leaves'}, so whether it is selected is a tie. "
             "Choose `lam` without looking at `y`, or use `path_inference` to test at the knots."
         )
     return active, first, last_entry

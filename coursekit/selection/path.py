@@ -105,32 +105,42 @@ def regression_path(
         check_count(max_steps, "max_steps")
     data = as_regression(X, y)
     active = ActiveSet(as_problem(data))
-    knots: list[float] = []
-    columns, enters, signs, coefs = [], [], [], []
+    events, segments = [], []
     for step in walk(active, method):
-        if step.enters[0] or not knots:
+        if step.enters or not events:
             last_entry = step
-        coefs.append(step.coef[0])
-        if len(knots) == max_steps or not step.knot[0]:
+        held = active.signs.nonzero()[0]
+        segments.append((held, active.value[held], active.slope[held]))
+        events.append(step[:4])
+        if len(events) - 1 == max_steps or not step.knot:
             break
-        knots.append(step.knot[0])
-        columns.append(step.column[0])
-        enters.append(step.enters[0])
-        signs.append(step.sign[0])
 
-    coef = np.array(coefs)[1:]
-    coef /= data.scale
+    knots, columns, enters, signs = map(np.array, zip(*events, strict=True))
+    coef = _coefficients(segments, knots * (method != "forward"), data.scale)
+    leaves = np.flatnonzero(signs * ~enters)
+    coef[leaves, columns[leaves]] = 0.0
     return RegressionPath(
         method=method,
-        knots=np.array(knots),
-        lambdas=np.array(knots) / np.sqrt(len(data.y)),
-        variable=[data.names[j] for j in columns],
-        enters=np.array(enters, dtype=bool),
-        sign=np.array(signs, dtype=np.intp),
-        coef=coef,
-        intercept=data.y_mean - coef @ data.x_mean,
-        next_knot=float(step.knot[0]),
+        knots=knots[:-1],
+        lambdas=knots[:-1] / np.sqrt(len(data.y)),
+        variable=[data.names[j] for j in columns[:-1].tolist()],
+        enters=enters[:-1],
+        sign=signs[:-1].astype(np.intp),
+        coef=coef[1:],
+        intercept=data.y_mean - coef[1:] @ data.x_mean,
+        next_knot=float(step.knot),
         names=data.names,
         scale=data.scale,
         left_out=left_out(data, active, last_entry),
     )
+
+
+def _coefficients(
+    segments: list[tuple[Indices, Vector, Vector]], penalties: Vector, scale: Vector
+) -> Matrix:
+    """Evaluate each segment (its active columns, their values and their slopes) at its penalty."""
+    column, value, slope = map(np.concatenate, zip(*segments, strict=True))
+    row = np.repeat(np.arange(len(segments)), [len(held) for held, _, _ in segments])
+    coef = np.zeros((len(segments), len(scale)))
+    coef[row, column] = -(value + penalties[row] * slope) / scale[column]
+    return coef

@@ -131,12 +131,12 @@ def path_inference(
     noise = noise_level(data, sigma)
 
     active = ActiveSet(as_problem(data))
-    steps = first_steps(active, method, n_steps)
-    if len(steps) == 1:
+    steps, directions = first_steps(active, method, n_steps)
+    if not directions:
         note = describe_left_out(left_out(data, active, steps[0]))
         raise ValueError(f"No column of `X` is correlated with `y`, so none enters. {note}".strip())
     try:
-        event = path_event(active, steps, method)
+        event = path_event(steps, directions, method, active.problems.size)
     except Tie as tie:
         raise ValueError(_describe_tie(tie, data.names)) from None
 

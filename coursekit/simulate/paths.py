@@ -199,12 +199,12 @@ def path_pvalues(
 
 
 def _two_knots(active: ActiveSet, study: _Study) -> dict[str, Array]:
-    steps = first_steps(active, "lasso", study.n_steps)
+    steps, _ = first_steps(active, "lasso", study.n_steps)
     return {"knot": steps[-2].knot, "next_knot": steps[-1].knot}
 
 
 def _tests(active: ActiveSet, study: _Study, method: Any, sigma: float) -> dict[str, Array]:
-    event = path_event(active, first_steps(active, method, study.n_steps), method)
+    event = path_event(*first_steps(active, method, study.n_steps), method, active.problems.size)
     is_signal = study.beta[event.column] != 0
     columns = {
         "naive": 2 * ndtr(-event.projection / sigma),
@@ -265,7 +265,7 @@ def _draw(study: _Study, n_reps: int, rng: np.random.Generator) -> Problems:
     y = beta @ root + rng.standard_normal((n_reps, rank))
 
     def inner_products(vectors: Matrix) -> Matrix:
-        return (root @ vectors[:, :, None])[:, :, 0]
+        return (root @ vectors[:, :, None])[:, :, 0].T
 
     # Ties have probability zero here, so only differences at the level of rounding count as such.
     return Problems(

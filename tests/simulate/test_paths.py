@@ -20,12 +20,12 @@ def rows_with(gram, xty):
 def test_a_batch_gives_each_data_set_its_own_path_and_tests():
     study = _Study(9, np.array([3.0, 0, 0, 0, 0, 0]), 0.7, 5)
     problems = _draw(study, 30, np.random.default_rng(0))
-    grams = np.stack([problems.gram_row(np.full(30, j), None) for j in range(6)], axis=1)
+    grams = np.stack([problems.gram_row(np.full(30, j), None).T for j in range(6)], axis=1)
     knots = np.array([step.knot for step in walk(ActiveSet(problems), "lasso")]).T
     tests = _tests(ActiveSet(problems), study, "lar", 1.5)
     assert len(set(np.count_nonzero(knots, axis=1))) > 1  # some paths have drops
     for i in range(30):
-        X, y = rows_with(grams[i], problems.xty[i])
+        X, y = rows_with(grams[i], problems.xty[:, i])
         assert_allclose(knots[i][knots[i] > 0], ck.regression_path(X, y, method="lasso").knots)
         result = ck.path_inference(X, y, max_steps=5, sigma=1.5, alternative="selected-sign")
         assert_allclose(tests["polyhedral"][i], result.pvalue, rtol=1e-6)
