@@ -58,7 +58,7 @@ def piece_masses(pieces: Pieces, shift: Array, power: int = 0) -> Mass:
     near = start + backwards * width
     direction = 1.0 - 2.0 * backwards
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        log, moments = _from_near_end(direction * (near - centre), width, power + 1)
+        log, moments = from_near_end(direction * (near - centre), width, power + 1)
         log += near * (centre - near / 2)
         mean = near + direction * moments[0]
         if power == 0:
@@ -69,10 +69,10 @@ def piece_masses(pieces: Pieces, shift: Array, power: int = 0) -> Mass:
 
 def mills_ratio(x: Array) -> Array:
     """Return the normal tail beyond x divided by the density at x, without forming either."""
-    return np.sqrt(np.pi / 2) * erfcx(x * np.sqrt(0.5))
+    return (np.pi / 2) ** 0.5 * erfcx(x * 0.5**0.5)
 
 
-def _from_near_end(x: Array, width: Array, order: int) -> tuple[Array, list[Array]]:
+def from_near_end(x: Array, width: Array, order: int) -> tuple[Array, list[Array]]:
     """Integrate exp(-x s - s² / 2) over 0 < s < width, for x >= -width / 2.
 
     Return the logarithm of the integral, and the first ``order`` moments of s.
@@ -84,7 +84,7 @@ def _from_near_end(x: Array, width: Array, order: int) -> tuple[Array, list[Arra
     beyond = np.exp(-width * (x + width / 2)) * mills_far / mills
     kept = 1 - beyond
     log = np.log(mills * kept) + (x - capped) * (x + capped) / 2
-    moments = [(near[0] - beyond * (width + far[0])) / kept]
+    moments = [(near[0] - beyond * (width + far[0])) / kept] if order else []
     if order == 2:
         moments.append((near[1] - beyond * (width * (width + 2 * far[0]) + far[1])) / kept)
 
@@ -103,6 +103,8 @@ def _from_near_end(x: Array, width: Array, order: int) -> tuple[Array, list[Arra
 def _half_line(capped: Array, x: Array, order: int) -> tuple[Array, list[Array]]:
     """Return the Mills ratio at ``capped``, and moments of Z - x given Z > x for a normal Z."""
     mills = mills_ratio(capped)
+    if order == 0:
+        return mills, []
     # 1 / mills - x cancels for large x, where Laplace's continued fraction takes over.
     large = x > 100
     ratio = 2 / (x + 3 / (x + 4 / x))

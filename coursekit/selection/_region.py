@@ -56,7 +56,7 @@ def as_region(region: Region, **arrays: Array) -> tuple[Array, Array, list[Array
         raise ValueError(
             f"These shapes do not broadcast: {shapes}, the ends of `region` {end_shapes}."
         ) from None
-    stacked = np.clip(broadcast[: len(ends)], -LARGEST, LARGEST)
+    stacked = np.array(broadcast[: len(ends)]).clip(-LARGEST, LARGEST)
     lo, hi = stacked[0::2], stacked[1::2]
     if (lo > hi).any():
         pair = describe(lo[lo > hi][:1], hi[lo > hi][:1])
@@ -76,6 +76,17 @@ def contains(lo: Array, hi: Array, point: Array) -> Any:
     return ((lo <= point) & (point <= hi) & (lo < hi)).any(axis=0)
 
 
+def aligned(rows: Array, points: Array) -> Array:
+    """Reshape an array of shape (K, ...) so that each of its rows broadcasts with ``points``."""
+    return rows.reshape(len(rows), *(1,) * (points.ndim + 1 - rows.ndim), *rows.shape[1:])
+
+
+def standard_shift(a: Array, b: Array, sd: Array) -> Array:
+    """Return (a - b) / sd, kept so small that its square is finite."""
+    with np.errstate(over="ignore"):
+        return np.minimum(np.maximum((a - b) / sd, -FAR / 10), FAR / 10)
+
+
 def cut(lo: Array, hi: Array, point: Array, sd: Array) -> Pieces:
     """Cut regions of shape (K, n) at n points.
 
@@ -84,15 +95,15 @@ def cut(lo: Array, hi: Array, point: Array, sd: Array) -> Pieces:
     """
     below = lo < point
     straddles = below & (point < hi)
-    start = np.where(below, np.maximum(point - hi, 0.0), lo - point)
-    width = np.where(straddles, point, hi) - lo
-    cut_off = np.where(straddles, hi - point, 0.0).sum(axis=0)
+    pieces = np.zeros((3, len(lo) + 1, lo.shape[1]))
+    side, start, width = pieces
+    side[:-1], side[-1] = np.where(below, -1.0, 1.0), 1.0
+    start[:-1] = np.where(below, np.maximum(point - hi, 0.0), lo - point)
+    width[:-1] = np.where(straddles, point, hi) - lo
+    width[-1] = np.where(straddles, hi - point, 0.0).sum(axis=0)
     with np.errstate(over="ignore"):
-        return Pieces(
-            side=np.vstack([np.where(below, -1.0, 1.0), np.ones_like(cut_off)]),
-            start=np.minimum(np.vstack([start, np.zeros_like(cut_off)]) / sd, FAR),
-            width=np.minimum(np.vstack([width, cut_off]) / sd, FAR),
-        )
+        np.minimum(pieces[1:] / sd, FAR, out=pieces[1:])
+    return Pieces(side, start, width)
 
 
 def describe(lo: Array, hi: Array, digits: int = 10) -> str:

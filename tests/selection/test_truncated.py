@@ -5,7 +5,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -89,6 +89,7 @@ def test_each_root_solves_its_equation_in_mpmath(problem, level):
 @given(
     problems(), st.floats(-1, 1), powers_of_ten(-1, 6), powers_of_ten(-200, -0.31), st.booleans()
 )
+@example((-0.9, [[-1.0, 0.0]], 10**-0.5), 0.0625, 10**4.75, 0.01, False)
 @settings(max_examples=80)
 def test_quantiles_match_mpmath(problem, direction, distance, tail, upper):
     z, region, sd = problem
