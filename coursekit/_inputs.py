@@ -1,6 +1,7 @@
 """Checks made once, at the door of every public function. Each error names its argument."""
 
 from collections.abc import Hashable, Sequence
+from math import isfinite
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -37,9 +38,12 @@ def as_numbers(values: Any, name: str, *, allow_infinite: bool = False) -> Array
     if array.dtype.kind not in "fiub":
         array = _from_objects(array, values, name)
     array = array.astype(float, copy=False)
-    good = array == array if allow_infinite else np.isfinite(array)
-    if np.count_nonzero(good) < good.size:
-        first = np.unravel_index(good.argmin(), good.shape)
+    # A finite sum of squares clears every entry in one pass, and needs no memory.
+    if array.flags.forc and isfinite(np.vdot(flat := array.ravel("K"), flat)):
+        return array
+    bad = np.isnan(array) if allow_infinite else ~np.isfinite(array)
+    if bad.any():
+        first = np.unravel_index(bad.argmax(), bad.shape)
         what = "missing (NaN)" if np.isnan(array[first]) else "infinite"
         raise ValueError(f"`{name}` is {what}{_place(values, first)}. Remove or replace it.")
     return array

@@ -42,6 +42,10 @@ class Fit(NamedTuple):
         """The standard errors if sigma were 1."""
         return np.sqrt(self.inverse.diagonal())
 
+    def refitted(self, y: Vector) -> "Fit":
+        """Return the fit of another centred response on the same columns."""
+        return self._replace(coef=y @ self.weights, residual=y - self.basis @ (y @ self.basis))
+
     def classical_se(self) -> Vector:
         """Return the standard errors that a regression on these columns alone would print."""
         return self.unit_se * np.linalg.norm(self.residual) / np.sqrt(self.df)
@@ -160,13 +164,15 @@ def least_squares(data: Regression, columns: Indices, rows: str = "rows") -> Fit
     basis, singular, rotation = np.linalg.svd(X, full_matrices=False)
     root = rotation / np.maximum(singular, 1 / MOST_INFLATION)[:, None]
     inverse = root.T @ root
-    redundant = np.flatnonzero(inverse.diagonal() > MOST_INFLATION)
-    if len(redundant):
-        listed = ", ".join(repr(names[j]) for j in redundant)
+    if (redundant := inverse.diagonal() > MOST_INFLATION).any():
+        listed = ", ".join(repr(names[j]) for j in np.flatnonzero(redundant))
         raise ValueError(
             f"On the {n:,} {rows}, these selected columns are constant or collinear, and so have "
             f"no coefficients of their own: {listed}. Leave one out."
         )
-    along = data.y @ basis
-    residual = data.y - basis @ along
-    return Fit(names, data.scale[columns], along @ root, residual, basis, basis @ root, inverse)
+    # Long, narrow arrays are quicker to work with when each column lies in one piece.
+    basis = np.asfortranarray(basis)
+    weights = (root.T @ basis.T).T
+    return Fit(names, data.scale[columns], np.zeros(k), data.y, basis, weights, inverse).refitted(
+        data.y
+    )

@@ -31,10 +31,16 @@ def as_regression(X: Any, y: Any) -> Regression:
     values, names = as_design(X)
     response = as_response(y)
     check_same_rows(X=X, y=y)
-    x_mean, y_mean = values.mean(axis=0), float(response.mean())
+    return standardised(values, response, names)
+
+
+def standardised(values: Matrix, response: Vector, names: list[Hashable]) -> Regression:
+    """Centre data that have been checked, and scale the columns."""
+    n = len(values)
+    x_mean, y_mean = np.ones(n) @ values / n, float(response.sum() / n)
     columns = values - x_mean
     scale = _lengths(columns)
-    offset = np.abs(x_mean) * np.sqrt(len(values))
+    offset = np.abs(x_mean) * n**0.5
     delicate = (scale < 1e-3 * offset) | (scale < 1e-140) | (scale > 1e140)
     columns /= np.where(delicate, 1.0, scale)
     if delicate.any():

@@ -59,7 +59,7 @@ def sandwich(fit: Fit, units: Units) -> tuple[Vector, Vector]:
     units the standard error in effect rests on.
     """
     n = len(fit.residual)
-    basis = np.column_stack([np.full(n, n**-0.5), fit.basis])
+    basis = np.vstack([np.full(n, n**-0.5), fit.basis.T]).T
     weights = _stretched_weights(fit, basis, units)
     adder = units.adder() if units.clustered else None
 
@@ -72,7 +72,8 @@ def sandwich(fit: Fit, units: Units) -> tuple[Vector, Vector]:
         # With equal variances, the units' terms have covariance diag(squares) - fitted @ fitted.T.
         fitted = total(basis * weights[:, j, None])
         lost = np.einsum("ij,ij->i", fitted, fitted)
-        spread = squares @ (squares - 2 * lost) + np.sum((fitted.T @ fitted) ** 2)
+        overlap = fitted.T @ fitted
+        spread = squares @ (squares - 2 * lost) + np.vdot(overlap, overlap)
         df[j] = (squares - lost).sum() ** 2 / spread
     return se, np.maximum(df, 1.0)
 

@@ -9,10 +9,19 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from .._display import Summary, count, percent
-from .._inputs import Indices, Seed, Vector, as_design, as_response, check_fraction, check_same_rows
+from .._inputs import (
+    Indices,
+    Matrix,
+    Seed,
+    Vector,
+    as_design,
+    as_response,
+    check_fraction,
+    check_same_rows,
+)
 from ._chosen import Fit, SelectedIntervals, as_columns, interval_fields, least_squares
 from ._maxima import generator
-from ._regression import as_regression
+from ._regression import as_regression, standardised
 from ._sandwich import Units, as_units, sandwich
 from ._sigma import noise_level
 
@@ -108,23 +117,22 @@ def split_inference(
             f"selection and {units.size - n_selecting} to inference, which need at least 1 and "
             f"{_LEAST_HELD_OUT}."
         )
-    place = generator(rng).permutation(units.size)[units.codes]
+    place = generator(rng).permutation(units.size).take(units.codes)
     rows, held_out = np.flatnonzero(place < n_selecting), np.flatnonzero(place >= n_selecting)
     chosen = select(_like(X, values[rows], rows), _like(y, response[rows], rows))
     columns = as_columns(chosen, names, "What `select` returned")
 
-    # Scaling every column would cost more than the fit. An empty model still needs one.
-    used = columns.tolist() or [0]
-    narrow = values.T[used]
+    # Scaling every column would cost more than the fit.
+    narrow, unseen = values.T[columns], response[held_out]
 
-    def fit_on(part: Indices, description: str) -> Fit:
-        data = as_regression(narrow.take(part, axis=1).T, response[part])
-        named = data._replace(names=[names[j] for j in used])
-        return least_squares(named, np.arange(len(columns)), description)
+    def fit_on(part: Matrix, y: Vector, description: str) -> Fit:
+        data = standardised(part.T, y, [names[j] for j in columns])
+        return least_squares(data, np.arange(len(columns)), description)
 
-    if np.ptp(response[held_out]) == 0:
+    if unseen.min() == unseen.max():
         raise ValueError("`y` is constant on the held-out rows, so they say nothing of its error.")
-    fit, naive = fit_on(held_out, "held-out rows"), fit_on(np.arange(len(response)), "rows")
+    fit = fit_on(narrow.take(held_out, axis=1), unseen, "held-out rows")
+    naive = fit_on(narrow, response, "rows")
     kept = Units(place[held_out] - n_selecting, units.size - n_selecting)
     se, df = sandwich(fit, kept)
     summary = Summary(
@@ -194,7 +202,8 @@ def fission_inference(
     chosen = select(_like(X, as_design(X).values.copy()), _like(y, noisy))
     columns = as_columns(chosen, data.names, "What `select` returned")
 
-    fit = least_squares(data._replace(y=data.y - (w - w.mean()) / gamma), columns)
+    naive = least_squares(data, columns)
+    fit = naive.refitted(data.y - (w - w.mean()) / gamma)
     se = noise.sigma / np.sqrt(1 - fraction) * fit.unit_se
     summary = Summary(
         finding=f"{count(len(columns), 'variable')} selected with {100 * fraction:.3g}% of the "
@@ -208,7 +217,7 @@ def fission_inference(
     )
     df = noise.df or np.inf
     return FissionResult(
-        **_t_inference(fit, se, df, confidence_level, naive=least_squares(data, columns)),
+        **_t_inference(fit, se, df, confidence_level, naive),
         sigma=noise.sigma,
         _summary=summary,
     )
