@@ -51,16 +51,24 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
 
 
 def _standardised(X: Any) -> Any:
-    return (X - X.mean(axis=0)) / X.std(axis=0)
+    """Return the columns in the order in memory that spares scikit-learn a copy."""
+    Z = np.subtract(X, X.mean(axis=0), order="F")
+    Z /= np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
+    return Z
 
 
 def _paths(size: str, X: Any, y: Any, steps: int) -> Iterator[Comparison]:
+    # Forming all of X'X is the quicker setting only where the path uses much of it.
+    gram = "auto" if X.shape[1] <= 5 * steps else None
+    peer = partial(
+        lars_path, method="lasso", Gram=gram, max_iter=steps, copy_X=False, copy_Gram=False
+    )
     yield Comparison(
         routine="`regression_path`, lasso",
         size=size,
         ours=partial(ck.regression_path, X, y, method="lasso", max_steps=steps),
         peer_name="scikit-learn's `lars_path`",
-        peer=lambda: lars_path(_standardised(X), y - y.mean(), method="lasso", max_iter=steps)[0],
+        peer=lambda: peer(_standardised(X), y - y.mean())[0],
         agree=lambda path, lambdas: np.allclose(path.lambdas, lambdas[: len(path.lambdas)]),
     )
     code = f'lars(X, y, "lar", max.steps = {steps}, use.Gram = ncol(X) <= 500)$actions'
@@ -76,21 +84,27 @@ def _paths(size: str, X: Any, y: Any, steps: int) -> Iterator[Comparison]:
         routine="`regression_path`, forward",
         size=size,
         ours=partial(ck.regression_path, X, y, method="forward", max_steps=steps),
-        peer_name="Gram-Schmidt in NumPy, order only",
+        peer_name="Gram-Schmidt in NumPy",
         peer=partial(_plain_forward, X, y, steps),
-        agree=lambda path, order: path.variable == order,
+        agree=lambda path, coef: np.allclose(path.coef, coef),
     )
 
 
-def _plain_forward(X: Any, y: Any, steps: int) -> list[int]:
-    residuals, order = X - X.mean(axis=0), []
-    for _ in range(steps):
+def _plain_forward(X: Any, y: Any, steps: int) -> Any:
+    """Return the coefficients after each step, from the QR factors of the chosen columns."""
+    residuals, order = X - X.mean(axis=0), list[int]()
+    R, fits = np.empty((steps, X.shape[1])), np.empty(steps)
+    for k in range(steps):
         length = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
         length[order] = np.inf
-        order.append(int(np.abs(y @ residuals / length).argmax()))
-        unit = residuals[:, order[-1]] / length[order[-1]]
-        residuals -= np.outer(unit, unit @ residuals)
-    return order
+        scores = y @ residuals / length
+        order.append(j := int(np.abs(scores).argmax()))
+        unit = residuals[:, j] / length[j]
+        R[k], fits[k] = unit @ residuals, scores[j]
+        residuals -= np.outer(unit, R[k])
+    coef = np.zeros_like(R)
+    coef[:, order] = np.cumsum(np.linalg.inv(np.triu(R[:, order])) * fits, axis=1).T
+    return coef
 
 
 def _scipy_intervals(estimate: Any, se: Any, low: Any, high: Any) -> Any:
@@ -124,11 +138,11 @@ def _limits(slack: Any, rate: Any) -> tuple[float, float]:
 
 
 def _lasso(size: str, X: Any, y: Any, lam: float) -> Iterator[Comparison]:
-    n, sd = len(y), X.std(axis=0)
+    sd = X.std(axis=0)
 
     def given_signs() -> Any:
         Z = _standardised(X)
-        coef = Lasso(lam, tol=1e-8).fit(Z, y).coef_
+        coef = Lasso(lam, tol=1e-8, fit_intercept=False, copy_X=False).fit(Z, y - y.mean()).coef_
         chosen = np.flatnonzero(coef)
         inverse = np.linalg.inv(Z[:, chosen].T @ Z[:, chosen])
         estimate, variance = inverse @ (y @ Z[:, chosen]), np.diag(inverse)

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.linalg import norm
+from scipy.linalg import blas
 
-from .._inputs import Array, Indices, Matrix, Vector
+from .._inputs import Array, Vector
 from ._regression import Regression
 
 # The index of one column in each problem: (j,) for one problem, and (j, arange(B)) for a batch.
 Entry: TypeAlias = tuple[Any, ...]
 
 # Reading X takes longer than multiplying by it, so each reading serves this many rows of X'X.
-_PREFETCH = 32
+_PREFETCH = 24
+# Room for more rows than fill this many entries is made as it is needed.
+_FIRST_ENTRIES = 2**19
 
 
 class Problems(NamedTuple):
@@ -38,9 +40,13 @@ class Problems(NamedTuple):
 
 def as_problem(data: Regression) -> Problems:
     """Describe one regression. Rows of X'X are computed as they are needed."""
-    X = data.X
+    X, y = data.X, data.y
     n, p = X.shape
-    rows: dict[int, Vector] = dict(enumerate(X.T @ X)) if p <= 4 * _PREFETCH else {}
+    rank = min(n - 1, p)
+    if p <= 5 * _PREFETCH:
+        gram = X.T @ X
+        return Problems(lambda j, _: gram[j], y @ X, gram.diagonal() > 0, rank, blas.dnrm2(y))
+    rows: dict[int, Vector] = {}
 
     def gram_row(column: int, score: Vector) -> Vector:
         if column not in rows:
@@ -52,102 +58,99 @@ def as_problem(data: Regression) -> Problems:
 
     varies = X[0] != 0
     varies[~varies] = X[:, ~varies].any(axis=0)
-    return Problems(gram_row, data.y @ X, varies, min(n - 1, p), norm(data.y))
+    return Problems(gram_row, y @ X, varies, rank, blas.dnrm2(y))
 
 
 class ActiveSet:
-    """Gram-Schmidt on the active columns X_A, carried out on inner products alone.
+    """Gram-Schmidt on the active columns, carried out on inner products alone.
 
-    Each column that enters adds a unit vector q, orthogonal to the earlier ones. We never form q.
-    We store one row of p numbers for it: q'x for each inactive column x, and for the active ones
-    the weights w that make q = X_A w.
+    Each column that enters adds a unit vector q = Xw, orthogonal to the earlier ones. We never form
+    q. We store the row q'X + w', in which the weights w are 0 except at active columns. Adding the
+    two lets one formula update both the correlations and the coefficients.
 
     Attributes
     ----------
     value, slope : arrays of shape (p,)
-        Along the present segment of the path, ``value + λ * slope`` is an inactive column's inner
-        product with the residual, and minus an active column's coefficient.
-    signs, inactive : arrays of shape (p,)
-        The sign of each active column, with 0 for the others; and 1 for just those others.
+        Along the present segment of the path, ``value + λ * slope`` is X'(y - Xβ) - β. That is an
+        inactive column's correlation, and λ times an active one's sign less its coefficient.
+    signs : array of shape (p,)
+        The sign of each active column, and 0 for the others.
+    segment : array of shape (3, p)
+        Those three together.
     distance : array of shape (p,)
-        The squared length of each column's residual on the active columns, or less if that is 0.
-    direction : array of shape (p,)
-        q'X for the latest q.
+        The squared length of an inactive column's residual on the active ones, which have less
+        than 0.
     """
 
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
-        self.value = problems.xty.copy("K")
-        self.slope, self.signs, self.direction = (np.zeros_like(self.value) for _ in range(3))
-        self.inactive = np.ones_like(self.value)
-        self.distance = (self.inactive.T * problems.varies).T
-        self._rows = self._room_for(16)
-        self._n_rows = 0
+        state = np.zeros((4, *problems.xty.T.shape)).swapaxes(1, -1)
+        self.value, self.slope, self.signs, self.distance = state[0], state[1], state[2], state[3]
+        self.segment = state[:3]
+        self.value[:], self.distance.T[:] = problems.xty, problems.varies
+        self._rows = self._room_for(min(problems.rank, 1 + _FIRST_ENTRIES // self.value.size))
+        # Q'x for the column x that each step added, and the step that last added each column.
+        self._coordinates: list[Array] = []
+        self._step = np.zeros(self.value.shape, dtype=np.intp)
 
-    def inverse_gram(self, columns: Indices) -> Matrix:
-        """Return (X_A'X_A)⁻¹ for one problem, with its active columns in the given order."""
-        weights = self._rows[: self._n_rows, columns]
-        return weights.T @ weights
+    def rows(self) -> Array:
+        """Return q'X + w' for each step so far, of shape (steps, p). A drop mixes these rows."""
+        return self._rows[: len(self._coordinates)]
+
+    def lengths(self) -> Array:
+        """Return the length of each entering column's residual on the earlier ones."""
+        return np.array([coordinates[-1] for coordinates in self._coordinates])
+
+    def weights(self, entry: Entry) -> Vector:
+        """Return the weight of one active column in each q. For two, the product is in (X'X)⁻¹."""
+        weights = self.rows()[:, *entry].copy()
+        coordinates = self._coordinates[self._step[entry]][:, *entry[1:]]
+        weights[: len(coordinates)] -= coordinates
+        return weights
 
     def add(self, entry: Entry, sign: Any, gram_row: Array) -> None:
-        """Add one column to each problem, or nothing where ``sign`` is 0."""
-        k = self._n_rows
+        """Add one inactive column to each problem, or nothing where ``sign`` is 0."""
+        k = self._step[entry] = len(self._coordinates)
         if k == len(self._rows):
-            old, self._rows = self._rows, self._room_for(4 * k)
+            old, self._rows = self._rows, self._room_for(2 * k)
             self._rows[:k] = old
         earlier, row = self._rows[:k], self._rows[k]
-        self._n_rows += 1
-
         enters = abs(sign)
-        stays = 1 - enters
-        scale = enters / (enters * self.distance[entry] + stays) ** 0.5
-        fit, lean = scale * self.value[entry], scale * (sign - self.slope[entry])
-        overlap = earlier[:, *entry]
-        np.multiply(gram_row, self.inactive, out=row)
-        row -= np.matvec(earlier.T, overlap.T).T
+        scale = enters / (enters * self.distance[entry] + (1 - enters)) ** 0.5
+        np.subtract(gram_row, np.matvec(earlier.T, earlier[:, *entry].T).T, out=row)
         row *= scale
-        self.direction = row * self.inactive
-        self.distance -= self.direction * self.direction
+        self._coordinates.append(self._rows[: k + 1, *entry].copy())
+        row[entry] += scale
 
-        # From here on the column's entries are weights, and it has none in the earlier rows.
-        earlier[:, *entry] = overlap * stays
-        row[entry] = scale
-        for state in (self.value, self.slope, self.inactive, self.distance):
-            state[entry] *= stays
+        self.value -= scale * self.value[entry] * row
+        self.slope += scale * (sign - self.slope[entry]) * row
+        self.distance -= row * row
         self.signs[entry] += sign
-        self.value -= fit * row
-        self.slope += lean * row
-        if self._n_rows >= self.problems.rank:
+        if k + 1 >= self.problems.rank:
             spanning = np.vecdot(self.signs, self.signs, axis=0) == self.problems.rank
             np.minimum(self.distance, 0.0, out=self.distance, where=spanning)
 
-    def drop(self, entry: Entry, gram_row: Vector) -> None:
+    def drop(self, entry: Entry) -> None:
         """Remove a column from one problem, by projecting out what that column alone adds."""
         column, *problem = entry
-        rows, value, slope, signs, inactive, distance = (
-            state[..., *problem]
-            for state in (
-                self._rows[: self._n_rows],
-                self.value,
-                self.slope,
-                self.signs,
-                self.inactive,
-                self.distance,
-            )
-        )
-        length = norm(rows[:, column])
-        mixture = rows[:, column] / length
-        lost = mixture @ rows
-        rows -= mixture[:, None] * lost
-        distance += inactive * lost**2
-        fit, lean = -value[column] / length, slope[column] / length
+        rows, distance = self.rows()[..., *problem], self.distance[:, *problem]
+        value, slope, signs = self.segment[..., *problem]
+        weights = self.weights(entry)
+        scale = blas.dnrm2(weights)
+        lost = weights @ rows / scale
+        blas.dger(
+            -1 / scale, lost, weights, a=rows.T, overwrite_a=True
+        )  # rows -= their outer product
+
+        fit, lean = -value[column] / scale, (slope[column] - signs[column]) / scale
         value += fit * lost
         slope -= lean * lost
-
-        value[column], slope[column] = fit / length, signs[column] - lean / length
-        distance[column], signs[column], inactive[column] = length**-2, 0.0, 1.0
-        rows[:, column] = rows @ (gram_row * (1 - inactive))
+        distance += lost**2 * (signs == 0)
+        # The column's own entries would be small differences of large numbers.
+        value[column], slope[column] = fit / scale, signs[column] - lean / scale
+        distance[column], signs[column] = scale**-2, 0.0
 
     def _room_for(self, n_rows: int) -> Array:
-        """Return empty rows, each of which lies in one piece of memory."""
-        return np.empty((n_rows, *self.value.T.shape)).swapaxes(1, -1)
+        """Return empty rows, with those of each problem in one piece of memory."""
+        p, *batch = self.value.shape
+        return np.empty((*batch, n_rows, p)).T.swapaxes(0, 1)

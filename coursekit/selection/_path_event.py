@@ -43,17 +43,14 @@ class PathEvent(NamedTuple):
     runner_up: Matrix
 
 
-def first_steps(active: ActiveSet, method: Method, n_steps: int) -> tuple[list[Step], list[Array]]:
-    """Take up to ``n_steps`` steps, and look at one more. Also return q'X for each step taken."""
-    seen = [(step, active.direction) for step in islice(walk(active, method), n_steps + 1)]
-    return [step for step, _ in seen], [direction for _, direction in seen[1:]]
+def first_steps(active: ActiveSet, method: Method, n_steps: int) -> list[Step]:
+    """Take up to ``n_steps`` steps, and look at one more."""
+    return list(islice(walk(active, method), n_steps + 1))
 
 
-def path_event(
-    steps: list[Step], directions: list[Array], method: Method, size: float
-) -> PathEvent:
+def path_event(active: ActiveSet, steps: list[Step], method: Method) -> PathEvent:
     """Apply the polyhedral lemma at each of `first_steps`. One path becomes a batch of one."""
-    n_steps, p = len(directions), len(directions[0])
+    n_steps, p, size = len(steps) - 1, len(active.signs), active.problems.size
     knots, column, _, sign, side, speed, score = zip(*steps, strict=True)
     knots, column, sign = (np.column_stack(part) for part in (knots, column[:-1], sign[:-1]))
     n_paths = len(knots)
@@ -65,10 +62,13 @@ def path_event(
     order = entry.argsort(axis=1, kind="stable")
     side, speed, score, R = (
         np.take_along_axis(np.atleast_3d(part[:n_steps]).transpose(2, 0, 1), order[:, None], axis=2)
-        for part in (side, speed, score, directions)
+        for part in (side, speed, score, active.rows())
     )
-    free, weight = side != 0, side / speed
-    length = R[:, diagonal, diagonal]
+    free, weight, score = side != 0, side / speed, np.minimum(score, knots[:, :-1, None])
+    # Take the weights out of the rows. They lie below the diagonal, and 1 / length on it.
+    length = active.lengths().reshape(n_steps, -1).T
+    R = np.triu(R)
+    R[:, diagonal, diagonal] = length
     R *= sign[:, :, None]
 
     below, above = np.full((2, n_paths, n_steps), np.inf)

@@ -26,7 +26,8 @@ class Step(NamedTuple):
 
     ``knot`` is 0 once a path has ended. ``side`` is 0 for an inactive column that cannot enter.
     For one that can, ``score`` is ``side / speed`` times the inner product of y with its residual
-    on the active columns, and the largest score is the knot. A batch adds a last axis to all.
+    on the active columns, and the largest score is the knot, up to rounding.
+    A batch adds a last axis to all.
     """
 
     knot: Any
@@ -42,44 +43,47 @@ def walk(active: ActiveSet, method: Method) -> Iterator[Step]:
     """Yield each step just before taking it. The last one yielded has every knot equal to 0."""
     problems = active.problems
     each = np.indices(problems.xty.shape[1:], sparse=True)
-    any_of: Callable[[Any], Any] = np.any if each else bool
+    # On single numbers, Python's own functions are many times quicker than NumPy's.
+    any_of: Callable[..., Any] = np.any if each else bool
+    least: Callable[..., Any] = np.minimum if each else min
+    value, slope, signs, distance = active.value, active.slope, active.signs, active.distance
     rounding = TIE * problems.size
     knot: Any = np.inf
     for _ in range(100 * (problems.rank + 1)):
-        side = np.copysign(active.distance > REDUNDANT, active.value)
+        side = np.copysign(distance > REDUNDANT, value)
         if method == "lasso":
-            side += active.signs
+            side += signs
         if method == "forward":
-            speed = np.sqrt(np.maximum(active.distance, REDUNDANT))
+            speed = np.sqrt(np.maximum(distance, REDUNDANT))
         else:
-            # A column enters where side * (value + λ slope) = λ, and leaves where that is 0.
-            speed = np.maximum(active.inactive - side * active.slope, TIE)
-        score = side * active.value
-        np.putmask(score, score <= rounding, 0.0)
+            # A column enters, or leaves, at the λ where side * (value + λ * slope) = λ.
+            speed = np.maximum(1.0 - side * slope, TIE)
+        score = side * value
+        score[score <= rounding] = 0.0
         score /= speed
-        if method != "forward":
-            np.minimum(score, knot, out=score)
 
-        knot = score[score.argmax(axis=0), *each]
+        best = score[score.argmax(0), *each]
+        knot = best if method == "forward" else least(best, knot)
         # Among tied columns the first wins, so rounding never chooses between two copies.
-        column = (score >= knot - np.minimum(rounding, 1e-9 * knot)).argmax(axis=0)
+        column = (score >= knot - least(rounding, 1e-9 * knot)).argmax(0)
         entry = (column, *each)
-        sign = side[entry] * np.sign(knot)
-        entering = sign * active.inactive[entry]
+        sign = side[entry] * (knot > 0)
+        leaving = signs[entry] * (knot > 0)
+        entering = sign - leaving
         yield Step(knot, column, entering != 0, sign, side, speed, score)
 
-        if not any_of(sign):
-            return
-        gram_row = problems.gram_row(column, score)
-        if any_of(entering):
-            active.add(entry, entering, gram_row)
-        if any_of(leaving := sign - entering):
+        if any_of(leaving):
             for i in map(tuple, np.argwhere(leaving)):
                 # A near-copy of an active column may have overtaken it while too close to enter.
-                # Letting it in late would make the path jump, so it stays out for good.
-                size = np.abs(active.value[:, *i] + knot[i] * active.slope[:, *i])
-                active.distance[(size > knot[i] + rounding) & (side[:, *i] == 0), *i] = -np.inf
-                active.drop((column[i], *i), gram_row[:, *i])
+                # Letting it in late would make the path jump, so it stays out for good: no
+                # number of drops can add more than 1 to its distance.
+                overtaken = np.abs(value[:, *i] + knot[i] * slope[:, *i]) > knot[i] + rounding
+                distance[overtaken & (side[:, *i] == 0), *i] = -2.0
+                active.drop((column[i], *i))
+        if any_of(entering):
+            active.add(entry, entering, problems.gram_row(column, score))
+        elif not any_of(leaving):
+            return
     raise ValueError(
         "The lasso path goes round in circles, because some columns of `X` are too nearly "
         "collinear to be told apart. Drop one of each such group."
@@ -93,7 +97,7 @@ def left_out(data: Regression, active: ActiveSet, last_entry: Step) -> list[Hash
     """
     saturated = np.count_nonzero(active.signs) == len(data.y) - 1
     redundant = last_entry.side == 0 if saturated else active.distance <= REDUNDANT
-    return [data.names[j] for j in np.flatnonzero(active.inactive * redundant)]
+    return [data.names[j] for j in np.flatnonzero(redundant & (active.signs == 0))]
 
 
 def describe_left_out(names: list[Hashable]) -> str:

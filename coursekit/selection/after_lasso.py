@@ -127,8 +127,9 @@ def lasso_inference(
     chosen = np.flatnonzero(active.signs)
     sign, scale = active.signs[chosen], data.scale[chosen]
     least_squares = -active.value[chosen]
-    coef = least_squares - penalty * active.slope[chosen]
-    inverse = active.inverse_gram(chosen)
+    coef = least_squares - penalty * (active.slope[chosen] - sign)
+    weights = np.reshape([active.weights((j,)) for j in chosen], (len(chosen), len(active.rows())))
+    inverse = weights @ weights.T
     variance = np.diag(inverse)
 
     # Moving y by one unit along contrast i moves the coefficients by row i of `change`.

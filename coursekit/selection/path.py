@@ -109,8 +109,8 @@ def regression_path(
     for step in walk(active, method):
         if step.enters or not events:
             last_entry = step
-        held = active.signs.nonzero()[0]
-        segments.append((held, active.value[held], active.slope[held]))
+        held = active.signs.astype(bool).nonzero()[0]
+        segments.append((held, active.segment.take(held, axis=1)))
         events.append(step[:4])
         if len(events) - 1 == max_steps or not step.knot:
             break
@@ -136,11 +136,12 @@ def regression_path(
 
 
 def _coefficients(
-    segments: list[tuple[Indices, Vector, Vector]], penalties: Vector, scale: Vector
+    segments: list[tuple[Indices, Matrix]], penalties: Vector, scale: Vector
 ) -> Matrix:
-    """Evaluate each segment (its active columns, their values and their slopes) at its penalty."""
-    column, value, slope = map(np.concatenate, zip(*segments, strict=True))
-    row = np.repeat(np.arange(len(segments)), [len(held) for held, _, _ in segments])
-    coef = np.zeros((len(segments), len(scale)))
-    coef[row, column] = -(value + penalties[row] * slope) / scale[column]
+    """Evaluate each `ActiveSet.segment`, given at its active columns, at its penalty."""
+    held, parts = zip(*segments, strict=True)
+    row, column = np.arange(len(held)).repeat(list(map(len, held))), np.concatenate(held)
+    value, slope, sign = np.concatenate(parts, axis=1)
+    coef = np.zeros((len(held), len(scale)))
+    coef[row, column] = (penalties[row] * (sign - slope) - value) / scale[column]
     return coef

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm
 
 from .._display import Summary, number
-from .._inputs import Alternative, Array, as_numbers, check_positive, check_same_index
+from .._inputs import (
+    Alternative,
+    Array,
+    Matrix,
+    Vector,
+    as_numbers,
+    check_positive,
+    check_same_index,
+)
 from ._steps import TIE
 from .truncated import TruncatedResult, truncated_inference
 
@@ -16,6 +24,7 @@ __all__ = ["PolyhedralResult", "polyhedral_inference"]
 
 # A face of the polyhedron that the line approaches more slowly than this is parallel to it.
 PARALLEL = 1e-9
+_CACHED_ENTRIES = 2**15
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,10 +86,11 @@ def polyhedral_inference(
     point, faces, bound, eta = _checked(y, A, b, contrast)
     length, size = norm(eta), max(norm(point), sd)
     # With rows of unit length, slack is a distance and rate is a cosine.
-    row_length = np.sqrt(np.einsum("ij,ij->i", faces, faces))
+    row_length, height, rate = _read_rows(faces, point, eta / length)
+    if not np.isfinite(row_length).all():
+        as_numbers(A, "A")
     row_length[row_length == 0] = 1.0
-    slack = (bound - faces @ point) / row_length
-    rate = faces @ (eta / length) / row_length
+    slack, rate = (bound - height) / row_length, rate / row_length
     if (slack < -TIE * size).any():
         row = slack.argmin()
         raise ValueError(
@@ -119,9 +129,25 @@ def room(slack: Array, rate: Array, size: float) -> tuple[Array, Array]:
     return limit[0], limit[1]
 
 
+@np.errstate(invalid="ignore")
+def _read_rows(faces: Matrix, point: Vector, direction: Vector) -> Matrix:
+    """Return each row's length and its products with two vectors, fetching it from memory once."""
+    found = np.empty((3, len(faces)))
+    size = 1 + _CACHED_ENTRIES // len(point) if faces.flags.c_contiguous else len(faces)
+    for start in range(0, len(faces), size):
+        rows = faces[start : start + size]
+        squares = (
+            np.vecdot(rows, rows) if rows.flags.c_contiguous else np.einsum("ij,ij->i", rows, rows)
+        )
+        found[:, start : start + size] = np.sqrt(squares), rows @ point, rows @ direction
+    return found
+
+
 def _checked(y: Any, A: Any, b: Any, contrast: Any) -> tuple[Array, Array, Array, Array]:
     point, eta = as_numbers(y, "y"), as_numbers(contrast, "contrast")
-    faces, bound = np.atleast_2d(as_numbers(A, "A")), as_numbers(b, "b", allow_infinite=True)
+    # A table of floats is not searched here: a NaN or infinity will show in its rows' lengths.
+    faces = np.atleast_2d(A if type(A) is np.ndarray and A.dtype == float else as_numbers(A, "A"))
+    bound = as_numbers(b, "b", allow_infinite=True)
     if point.ndim != 1 or eta.shape != point.shape or faces.shape[1:] != point.shape:
         raise ValueError(
             "`y` and `contrast` must be vectors with one entry per column of `A`; their shapes are "

@@ -131,12 +131,12 @@ def path_inference(
     noise = noise_level(data, sigma)
 
     active = ActiveSet(as_problem(data))
-    steps, directions = first_steps(active, method, n_steps)
-    if not directions:
+    steps = first_steps(active, method, n_steps)
+    if len(steps) == 1:
         note = describe_left_out(left_out(data, active, steps[0]))
         raise ValueError(f"No column of `X` is correlated with `y`, so none enters. {note}".strip())
     try:
-        event = path_event(steps, directions, method, active.problems.size)
+        event = path_event(active, steps, method)
     except Tie as tie:
         raise ValueError(_describe_tie(tie, data.names)) from None
 
@@ -181,15 +181,18 @@ def forward_stop(pvalues: ArrayLike, alpha: float = 0.10) -> int:
     """
     check_fraction(alpha, "alpha")
     values = as_numbers(pvalues, "pvalues")
-    if values.ndim != 1 or ((values < 0) | (values > 1)).any():
+    if values.ndim != 1 or (
+        len(values) and not 0 <= values[values.argmin()] <= values[values.argmax()] <= 1
+    ):
         raise ValueError("`pvalues` must be a sequence of numbers from 0 to 1, one for each step.")
-    return int(np.flatnonzero(running_mean(values) <= alpha).max(initial=-1)) + 1
+    (passing,) = (running_mean(values) <= alpha).nonzero()
+    return int(passing[-1]) + 1 if len(passing) else 0
 
 
+@np.errstate(divide="ignore")
 def running_mean(pvalues: Vector) -> Vector:
     """Return ForwardStop's estimate of the false discovery rate after each step."""
-    with np.errstate(divide="ignore"):
-        return np.cumsum(-np.log1p(-pvalues)) / np.arange(1, len(pvalues) + 1)
+    return np.add.accumulate(np.log1p(-pvalues)) / np.arange(-1.0, -1.0 - len(pvalues), -1.0)
 
 
 def _describe_tie(tie: Tie, names: list[Hashable]) -> str:

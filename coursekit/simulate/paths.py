@@ -199,12 +199,12 @@ def path_pvalues(
 
 
 def _two_knots(active: ActiveSet, study: _Study) -> dict[str, Array]:
-    steps, _ = first_steps(active, "lasso", study.n_steps)
+    steps = first_steps(active, "lasso", study.n_steps)
     return {"knot": steps[-2].knot, "next_knot": steps[-1].knot}
 
 
 def _tests(active: ActiveSet, study: _Study, method: Any, sigma: float) -> dict[str, Array]:
-    event = path_event(*first_steps(active, method, study.n_steps), method, active.problems.size)
+    event = path_event(active, first_steps(active, method, study.n_steps), method)
     is_signal = study.beta[event.column] != 0
     columns = {
         "naive": 2 * ndtr(-event.projection / sigma),
