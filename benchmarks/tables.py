@@ -16,14 +16,54 @@ from .harness import Comparison
 def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     with tempfile.TemporaryDirectory() as folder:
         for n, p in ((500, 14), (5_000, 20), (50_000, 20)):
-            path = Path(folder, f"{n}.csv")
-            table = pd.DataFrame(rng.normal(size=(n, p)).round(5)).add_prefix("x")
-            table.to_csv(path, sep=";", decimal=",", index=False)
+            path = Path(folder, "numbers.csv")
+            _numbers(n, p, rng).to_csv(path, sep=";", decimal=",", index=False)
+            yield _csv("numbers", f"{n:,} × {p}", path, decimal=",")
+            path = Path(folder, "mixed.csv")
+            _mixed(n, p, rng).to_csv(path, index=False)
+            yield _csv("text and numbers", f"{n:,} × {p}", path, decimal=".")
+        for n, p in ((100, 14), (1_000, 20), (10_000, 20)):
+            path = Path(folder, "mixed.xlsx")
+            _mixed(n, p, rng).to_excel(path, index=False)
             yield Comparison(
-                routine="`read_table`",
+                routine="`read_table`, xlsx",
                 size=f"{n:,} × {p}",
                 ours=partial(ck.read_table, path),
-                peer_name="`read_csv(sep=None)`",
-                peer=partial(pd.read_csv, path, sep=None, decimal=",", engine="python"),
-                agree=np.allclose,
+                peer_name="`read_excel`",
+                peer=partial(pd.read_excel, path),
+                agree=_same_table,
             )
+
+
+def _csv(kind: str, size: str, path: Path, decimal: str) -> Comparison:
+    return Comparison(
+        routine=f"`read_table`, {kind}",
+        size=size,
+        ours=partial(ck.read_table, path),
+        peer_name="`read_csv(sep=None)`",
+        peer=partial(pd.read_csv, path, sep=None, decimal=decimal, engine="python"),
+        agree=_same_table,
+    )
+
+
+def _numbers(n: int, p: int, rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame(rng.normal(size=(n, p)).round(5)).add_prefix("x")
+
+
+def _mixed(n: int, p: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Return a study's table: ids, words, dates, counts, and measurements with some missing."""
+    labels = {
+        "id": [f"s{number}" for number in rng.permutation(n)],
+        "group": rng.choice(["control", "low dose", "high dose"], n),
+        "site": rng.choice(["Zürich", "Leeds, UK", "São Paulo"], n),
+        "visit": (np.datetime64("2024-01-01") + rng.integers(365, size=n)).astype(str),
+        "smoker": rng.random(n) < 0.3,
+        "age": rng.integers(18, 90, n),
+    }
+    measured = _numbers(n, p - len(labels), rng)
+    return pd.DataFrame(labels).join(measured.mask(rng.random(measured.shape) < 0.02))
+
+
+def _same_table(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """pandas may miss a number's last bit."""
+    return ours.round(10).equals(theirs.round(10))
