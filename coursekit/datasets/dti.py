@@ -1,5 +1,6 @@
 """Diffusion tensor imaging of people with and without multiple sclerosis."""
 
+import numpy as np
 import pandas as pd
 
 from .._inputs import check_choice
@@ -43,15 +44,24 @@ def load_dti(response: str = "ms", *, first_visit: bool = False) -> Dataset:
     ((382, 93), (340, 93), (142, 93))
     """
     check_choice(response, "response", ("ms", "pasat"))
-    table = pd.read_csv(DATA / "dti.csv").dropna(subset=response)
+    table = pd.read_csv(DATA / "dti.csv")
+    scans = table[response].notna().to_numpy()
     if first_visit:
-        table = table[table["visit"] == 1]
-    table = table.reset_index(drop=True)
-    repeated = response == "pasat" and not first_visit
+        scans = scans & (table["visit"].to_numpy() == 1)
+    places = table.columns[table.columns.get_loc("cca_1") :]
+    X = table.to_numpy()[scans, -len(places) :]
+    for scan in np.flatnonzero(np.isnan(X).any(axis=1)):
+        known = np.flatnonzero(~np.isnan(X[scan]))
+        X[scan] = np.interp(np.arange(len(places)), known, X[scan, known])
+
+    def column(name: str) -> pd.Series:
+        return pd.Series(table[name].to_numpy()[scans], name=name)
+
+    covariates = ["female", "visit"] if response == "pasat" and not first_visit else ["female"]
     return Dataset(
-        X=table.filter(like="cca_").T.interpolate().T,
-        y=table[response],
-        groups=table["person"],
-        covariates=table[["female", "visit"] if repeated else ["female"]],
+        X=pd.DataFrame(X, columns=places, copy=False),
+        y=column(response),
+        groups=column("person"),
+        covariates=pd.DataFrame({name: column(name) for name in covariates}),
         description=_DESCRIPTION,
     )

@@ -43,23 +43,25 @@ def load_haxby(*stimuli: str) -> Dataset:
     ((216, 530), 12, 24)
     """
     with np.load(DATA / "haxby.npz") as stored:
-        signal = stored["changes"].cumsum(axis=1, dtype=float).T
-        names = [f"voxel_{i}_{j}" for i, j in stored["voxels"]]
-        scans = pd.DataFrame({"stimulus": stored["stimulus"], "run": stored["run"].astype(int)})
-    for stimulus in stimuli:
-        check_choice(stimulus, "stimuli", sorted(set(scans["stimulus"])))
-    scans["block"] = scans.ne(scans.shift()).any(axis=1).cumsum()
+        changes, stimulus, run = stored["changes"], stored["stimulus"], stored["run"].astype(int)
+        names = [f"voxel_{i}_{j}" for i, j in stored["voxels"].tolist()]
+    for name in stimuli:
+        check_choice(name, "stimuli", sorted(set(stimulus.tolist())))
+    block = np.cumsum([True, *((stimulus[1:] != stimulus[:-1]) | (run[1:] != run[:-1])).tolist()])
 
-    runs = signal.reshape(scans["run"].max(), -1, len(names))
-    drift = np.linalg.qr(np.vander(np.arange(runs.shape[1]), 2))[0]
-    runs = runs - drift @ (drift.T @ runs)
-    X = pd.DataFrame((runs / runs.std(axis=1, keepdims=True)).reshape(signal.shape), columns=names)
-    if stimuli:
-        scans = scans[scans["stimulus"].isin(stimuli)]
+    # The file holds each voxel's changes from scan to scan.
+    runs = changes.cumsum(axis=1, dtype=np.int32).astype(float).reshape(len(names), run.max(), -1)
+    drift = np.linalg.qr(np.vander(np.arange(runs.shape[2]), 2))[0]
+    for signal in runs.swapaxes(0, 1):
+        signal -= signal @ drift @ drift.T
+        signal /= np.sqrt(np.vecdot(signal, signal) / len(drift))[:, None]
+
+    scans = np.isin(stimulus, stimuli) if stimuli else slice(None)
+    index = pd.RangeIndex(len(run))[scans]
     return Dataset(
-        X=X.loc[scans.index],
-        y=scans["stimulus"],
-        groups=scans["run"],
-        blocks=scans["block"],
+        X=pd.DataFrame(runs.reshape(changes.shape), names, copy=False).T.iloc[scans],
+        y=pd.Series(stimulus[scans], index, name="stimulus"),
+        groups=pd.Series(run[scans], index, name="run"),
+        blocks=pd.Series(block[scans], index, name="block"),
         description=_DESCRIPTION,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize, stats
+from scipy import linalg, optimize, special
 
 from .._inputs import check_choice
 from ._dataset import DATA, Dataset
@@ -63,9 +63,10 @@ def load_mice(trait: str = "cd8") -> Mice:
     measured = ~np.isnan(stored[trait])
     mouse = pd.Index(stored["mouse"][measured], name="mouse")
     marker = pd.Index(stored["marker"], name="marker")
+    # Not the stored 8-bit integers: their sums of squares would overflow.
+    genotypes = stored["genotypes"].T[measured].astype(float, order="F")
     return Mice(
-        # Not the stored 8-bit integers: their sums of squares would overflow.
-        X=pd.DataFrame(stored["genotypes"].T[measured].astype(float), mouse, marker),
+        X=pd.DataFrame(genotypes, mouse, marker, copy=False),
         y=pd.Series(stored[trait][measured], mouse, name=trait),
         groups=pd.Series(stored["family"][measured], mouse, name="family"),
         blocks=pd.Series(np.where(stored["discovery"][measured], *HALVES), mouse, name="half"),
@@ -79,7 +80,7 @@ def load_mice(trait: str = "cd8") -> Mice:
 
 def inflation_factor(z: pd.Series) -> float:
     """Return the median of z² over its value for standard normal z. Near 1 is healthy."""
-    return float(np.median(np.square(z)) / stats.chi2.median(1))
+    return float(np.median(np.asarray(z) ** 2) / special.chdtri(1, 0.5))
 
 
 def _whitening(X: np.ndarray, y: np.ndarray) -> np.ndarray:
