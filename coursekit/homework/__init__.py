@@ -1,5 +1,5 @@
 """Homework: checks that name mistakes, the release of exercises, and grading."""
 
-from .checking import check, progress, student_rng
+import lazy_loader
 
-__all__ = ["check", "progress", "student_rng"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
