@@ -32,8 +32,9 @@ def manhattan(scan: pd.DataFrame, threshold: float, *, ax: Axes | None = None) -
     lengths = scan.groupby("chromosome")["megabase"].max() + 15
     starts = lengths.cumsum() - lengths
     position, size = scan["chromosome"].map(starts) + scan["megabase"], scan["z"].abs()
-    shades = np.where(scan["chromosome"] % 2, "#555555", GREY)
-    ax.scatter(position, size, s=7, c=shades, linewidths=0)
+    odd = scan["chromosome"] % 2 == 1
+    for rows, shade in ((odd, "#555555"), (~odd, GREY)):
+        ax.scatter(position[rows], size[rows], s=7, color=shade, linewidths=0)
     hit = size >= threshold
     ax.plot(position[hit], size[hit], label=f"selected: |z| ≥ {threshold:g}", **marker("naive"))
     ax.axhline(threshold, linewidth=1, **line("naive"))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from .._inputs import Matrix, Vector
 from ..selection._regression import as_regression
@@ -55,7 +56,7 @@ def correlation_path(X: Any, y: Any, *, first: int = 1, last: int = 5) -> Axes:
     coef = np.vstack([np.zeros(len(path.names)), path.coef * path.scale])[first - 1 :]
     knots = np.append(path.knots, path.next_knot)[first - 1 :]
     products = (data.y - coef @ data.X.T) @ data.X
-    ax.plot(knots, products, color=_FAINT, linewidth=1, linestyle="-")
+    _faint_curves(ax, knots, products)
     ax.plot(knots, np.outer(knots, [1, -1]), color=BLACK, linestyle="-")
     for k, (name, sign) in enumerate(list(zip(path.variable, path.sign, strict=True))[first - 1 :]):
         curve = products[: k + 1, path.names.index(name)]
@@ -160,10 +161,18 @@ def _falling_penalty(ax: Axes, knots: Vector) -> None:
     ax.set_xlabel("Penalty λ, falling (inner ticks: knots)")
 
 
+def _faint_curves(ax: Axes, along: Vector, curves: Matrix) -> None:
+    """Draw each column against ``along``, all as one artist: there may be thousands."""
+    points = np.stack(np.broadcast_arrays(along, curves.T), axis=-1)
+    ends: dict[str, Any] = {"capstyle": "projecting", "joinstyle": "round"}
+    ax.add_collection(LineCollection(list(points), colors=_FAINT, linewidths=1, **ends))
+    ax.autoscale_view()
+
+
 def _named_curves(
     ax: Axes, along: Vector, curves: Matrix, path: RegressionPath, named: int
 ) -> None:
-    ax.plot(along, curves, color=_FAINT, linewidth=1, linestyle="-")
+    _faint_curves(ax, along, curves)
     early = [path.names.index(name) for name in list(dict.fromkeys(path.variable))[:named]]
     height = -np.inf
     for j in sorted(early, key=lambda j: curves[-1, j]):

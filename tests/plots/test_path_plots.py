@@ -23,13 +23,13 @@ def test_coefficient_path_ends_at_least_squares_and_takes_any_name(method):
     ax.figure.canvas.draw()
     centred = X - X.mean()
     fit = np.linalg.lstsq(centred / np.linalg.norm(centred, axis=0), BOSTON.y)[0]
-    assert_allclose([curve.get_ydata()[-1] for curve in ax.lines[1:14]], fit)
+    assert_allclose([curve[-1, 1] for curve in ax.collections[-1].get_segments()], fit)
     assert len(ax.texts) == 5
 
 
 def test_correlations_stay_inside_the_funnel():
     ax = ck.plots.correlation_path(BOSTON.X, BOSTON.y, first=3, last=8)
-    products = np.array([curve.get_ydata() for curve in ax.lines[:13]])
+    products = np.array(ax.collections[0].get_segments())[:, :, 1]
     assert_allclose(np.abs(products).max(axis=0), ax.lines[0].get_xdata())
 
 
