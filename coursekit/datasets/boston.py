@@ -1,5 +1,6 @@
 """The Boston housing data."""
 
+import numpy as np
 import pandas as pd
 
 from ._dataset import DATA, Dataset
@@ -52,5 +53,11 @@ def load_boston() -> Dataset:
     >>> boston.X.shape, boston.y.name
     ((506, 13), 'medv')
     """
-    table = pd.read_csv(DATA / "boston.csv", dtype=float)
-    return Dataset(X=table.drop(columns="medv"), y=table["medv"], description=_DESCRIPTION)
+    header, *rows = (DATA / "boston.csv").read_text(encoding="utf-8").splitlines()
+    *names, response = header.split(",")
+    table = np.loadtxt(rows, delimiter=",")
+    return Dataset(
+        X=pd.DataFrame(table[:, :-1], columns=names),
+        y=pd.Series(table[:, -1], name=response),
+        description=_DESCRIPTION,
+    )

@@ -50,16 +50,18 @@ def load_haxby(*stimuli: str) -> Dataset:
     block = np.cumsum([True, *((stimulus[1:] != stimulus[:-1]) | (run[1:] != run[:-1])).tolist()])
 
     # The file holds each voxel's changes from scan to scan.
-    runs = changes.cumsum(axis=1, dtype=np.int32).astype(float).reshape(len(names), run.max(), -1)
-    drift = np.linalg.qr(np.vander(np.arange(runs.shape[2]), 2))[0]
-    for signal in runs.swapaxes(0, 1):
-        signal -= signal @ drift @ drift.T
-        signal /= np.sqrt(np.vecdot(signal, signal) / len(drift))[:, None]
+    signal = changes.cumsum(axis=1, dtype=np.int32).astype(float)
+    n_scans = len(run) // int(run.max())
+    drift = np.linalg.qr(np.vander(np.arange(n_scans), 2))[0]
+    # A row for each voxel and run. They are changed in place, a few at a time to stay in the cache.
+    for series in np.array_split(signal.reshape(-1, n_scans), 16):
+        series -= series @ drift @ drift.T
+        series /= np.sqrt(np.vecdot(series, series) / n_scans)[:, None]
 
     scans = np.isin(stimulus, stimuli) if stimuli else slice(None)
     index = pd.RangeIndex(len(run))[scans]
     return Dataset(
-        X=pd.DataFrame(runs.reshape(changes.shape), names, copy=False).T.iloc[scans],
+        X=pd.DataFrame(np.asfortranarray(signal.T[scans]), index, names, copy=False),
         y=pd.Series(stimulus[scans], index, name="stimulus"),
         groups=pd.Series(run[scans], index, name="run"),
         blocks=pd.Series(block[scans], index, name="block"),
