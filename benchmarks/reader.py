@@ -1,55 +1,63 @@
 """What a reader waits for, beside the limit that the course sets itself."""
 
-import signal
 import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import Ridge
+from nbformat.v4 import new_code_cell, new_notebook
 
 import coursekit as ck
-from coursekit._notebooks import course_root
+from coursekit._notebooks import course_root, write_notebook
 from coursekit.homework import check
 from coursekit.homework.questions import find_homework, homework_keys
-from coursekit.publishing.refresh import execute
-from tests.browser.lab import serving
+from coursekit.publishing.refresh import METADATA, execute
+from tests.browser.lab import Notebook, chromium, find_chromium, serving
 from tests.homework.harness import solution
 
-from .harness import Comparison, Timed
+from ._interrupts import long_calls, longest_wait
+from .harness import LIMIT, Comparison, Timed, Unavailable
 
 ROOT = course_root()
+EXPLORERS = [name for name in ck.widgets.__all__ if name.endswith("_explorer")]
 
 
 def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     importing = partial(subprocess.run, [sys.executable, "-c", "import coursekit"], check=True)
     yield _within(0.3, "`import coursekit`", "with Python's start", importing)
-    yield _within(5, "`python run.py`", "second run, until Lab answers", _start_lab)
-    for name in ck.widgets.__all__:
-        if name.endswith("_explorer"):
-            yield _within(0.1, f"`{name}`", "slowest control", partial(_repaint, name))
+    yield _within(5, "`python run.py`", "second run, until Lab answers", cache(_start_lab))
+    with ExitStack() as stack:
+        lab = cache(partial(_open_explorers, stack))
+        for name in EXPLORERS:
+            how, repaint = "slowest control, in JupyterLab", partial(_repaint, name)
+            yield _inside(lab, 0.1, f"`widgets.{name}`", how, repaint)
     for key in homework_keys():
-        yield _within(3, f"`check`, {key}", "slowest question", partial(_slowest_check, key))
+        slowest = cache(partial(_slowest_check, key))
+        yield _within(3, f"`homework.check`, {key}", "slowest question", slowest)
     for path in sorted(ROOT.glob("notebooks/*.ipynb")):
-        limit = 60 if path.name.startswith("05") else 30
-        yield _within(limit, f"Lesson {path.name[:2]}", "from a new kernel", partial(execute, path))
-    for name, call in _long_calls(rng).items():
-        yield _within(1, f"Interrupt `{name}`", "worst of three", partial(_interrupt, call))
+        limit, run = 60 if path.name.startswith("05") else 30, cache(partial(_timed, execute, path))
+        yield _within(limit, f"Lesson {path.name[:2]}", "from a new kernel", run)
+    for call, size, kernel in long_calls(rng):
+        name = call.partition("(")[0]
+        routine = f"Interrupting `{name if name in ck.__all__ else f'simulate.{name}'}`"
+        yield _inside(kernel, 1, routine, size, partial(longest_wait, call))
 
 
 def _within(limit: float, routine: str, size: str, call: Callable[[], Any]) -> Comparison:
+    """Hold a call to a limit. One that is cached and times itself is run once, not repeatedly."""
     return Comparison(
         routine=routine,
         size=size,
         ours=call,
-        peer_name="the limit",
+        peer_name=LIMIT,
         peer=lambda: Timed(limit, None),
         agree=lambda *_: True,
         target=1,
@@ -57,10 +65,22 @@ def _within(limit: float, routine: str, size: str, call: Callable[[], Any]) -> C
     )
 
 
-def _seconds(call: Callable[..., Any], *arguments: Any) -> float:
+def _inside(
+    start: Callable[[], Any], limit: float, routine: str, size: str, call: Callable[[Any], Timed]
+) -> Comparison:
+    """Run ``call(start())`` once, where ``start`` gives a program that several rows share."""
+
+    def peer() -> Timed:
+        start()  # The peer's turn comes first, so the program's memory counts against no row.
+        return Timed(limit, None)
+
+    return replace(_within(limit, routine, size, cache(lambda: call(start()))), peer=peer)
+
+
+def _timed(call: Callable[..., Any], *arguments: Any) -> Timed:
     began = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - began
+    value = call(*arguments)
+    return Timed(time.perf_counter() - began, value)
 
 
 def _start_lab() -> Timed:
@@ -72,56 +92,24 @@ def _start_lab() -> Timed:
             return Timed(time.perf_counter() - began, None)
 
 
-def _repaint(name: str) -> Timed:
-    """Move each control of a new explorer to settings that it has not seen, ends included."""
-    explorer = getattr(ck.widgets, name)()
-    slowest = 0.0
-    for control in explorer.controls.values():
-        start = control.value
-        if hasattr(control, "options"):
-            values = [item[1] if isinstance(item, tuple) else item for item in control.options]
-        else:
-            values = [control.min, control.max]
-        for value in values:
-            slowest = max(slowest, _seconds(setattr, control, "value", value))
-        control.value = start
-    return Timed(slowest, None)
+def _open_explorers(stack: ExitStack) -> Notebook:
+    if find_spec("playwright") is None or find_chromium() is None:
+        raise Unavailable("it needs Playwright, and Chromium on PATH")
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    url = stack.enter_context(serving(scratch))
+    cells = [new_code_cell(f"import coursekit as ck\nck.widgets.{name}()") for name in EXPLORERS]
+    write_notebook(new_notebook(cells=cells, metadata=METADATA), scratch / "course/explorers.ipynb")
+    return Notebook(stack.enter_context(chromium()), url("lab/tree/explorers.ipynb"))
+
+
+def _repaint(name: str, lab: Notebook) -> Timed:
+    """Time from a key press to the new picture, at settings that the explorer has not seen."""
+    lab.go_to(name)
+    lab.command("notebook:run-cell")
+    return Timed(max(lab.repaint_waits(name)), None)
 
 
 def _slowest_check(key: str) -> Timed:
     quietly = partial(check, quiet=True)
     answers = {question.id: solution(question.id) for question in find_homework(key).questions}
-    return Timed(max(_seconds(quietly, *pair) for pair in answers.items()), None)
-
-
-def _long_calls(rng: np.random.Generator) -> dict[str, Callable[[], Any]]:
-    X, y = rng.normal(size=(433, 2000)), rng.normal(size=433)
-    many = {"n_resamples": 99_999, "rng": 0}
-    return {
-        "performance_test, forest": lambda: ck.performance_test(
-            RandomForestRegressor(), X[:, :9], y
-        ),
-        "performance_test, ridge": lambda: ck.performance_test(Ridge(), X, y, n_resamples=999_999),
-        "lasso_test": lambda: ck.lasso_test(X[:, :483], y, **many),
-        "posi_constant": lambda: ck.posi_constant(X[:, :21], **many),
-        "max_t_intervals": lambda: ck.max_t_intervals(X[:, :18], y, [0], rng=0),
-        "uposi_intervals": lambda: ck.uposi_intervals(X, y, [0], design="random", rng=0),
-        "power_study": lambda: ck.simulate.power_study("covariate", 400, [0.1], n_reps=100_000),
-        "calibrate": lambda: ck.simulate.calibrate(bool, lambda rng: True, n_reps=10**7),
-    }
-
-
-def _interrupt(call: Callable[[], Any]) -> Timed:
-    """Return the longest wait from Ctrl-C to the prompt, sending it at three moments."""
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    waits = []
-    for moment in (0.2, 0.7, 1.5):
-        due = time.perf_counter() + moment
-        signal.setitimer(signal.ITIMER_REAL, moment)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                call()
-            signal.setitimer(signal.ITIMER_REAL, 0)
-        except KeyboardInterrupt:
-            waits.append(time.perf_counter() - due)
-    return Timed(max(waits), None)
+    return Timed(max(_timed(quietly, *pair).seconds for pair in answers.items()), None)

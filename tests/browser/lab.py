@@ -119,6 +119,23 @@ class Notebook:
             self.command("deck:forward")
         self.command("deck:stop")
 
+    def repaint_waits(self, text):
+        """Move each control of a cell's explorer to both ends, or up by one if it is typed.
+
+        Yield the seconds from each key press to the frame that shows the new picture.
+        """
+        cell = self.go_to(text)
+        picture = cell.locator("img.widget-image")
+        picture.wait_for()
+        for control in cell.locator(".widget-inline-hbox :is([role=slider], select, input)").all():
+            typed = control.get_attribute("type") == "number"
+            for key in ["ArrowUp"] if typed else ["Home", "End"]:
+                before = control.evaluate(SETTING)
+                picture.evaluate(STOPWATCH)
+                control.press(key)
+                if control.evaluate(SETTING) != before:
+                    yield self.page.wait_for_function("window.waited").json_value() / 1000
+
     def close(self):
         self.page.evaluate(f"async () => {{ await {self.PANEL}.sessionContext.shutdown() }}")
         self.page.close()
@@ -137,4 +154,21 @@ OVERFLOW = """() => {
     const wide = cells.flatMap(cell => [...cell.querySelectorAll(parts)])
         .map(part => part.scrollWidth - part.clientWidth);
     return {down: Math.round(height - innerHeight), across: Math.max(0, ...wide)};
+}"""
+
+SETTING = "control => control.value ?? control.getAttribute('aria-valuenow')"
+
+# Sets `waited` to the milliseconds from the next key press to the frame that shows its result.
+# A control may change only the sentence, which follows the picture and is sent after it.
+STOPWATCH = """picture => {
+    window.waited = null;
+    let pressed;
+    addEventListener('keydown', key => pressed = key.timeStamp, {capture: true, once: true});
+    const watch = new MutationObserver(async () => {
+        watch.disconnect();
+        await picture.decode();
+        requestAnimationFrame(() => window.waited = performance.now() - pressed);
+    });
+    watch.observe(picture, {attributeFilter: ['src']});
+    watch.observe(picture.nextElementSibling, {childList: true, subtree: true});
 }"""
