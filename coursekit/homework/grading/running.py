@@ -74,7 +74,7 @@ class Runner:
     def _cells(self, session: Session) -> None:
         self.current = None
         for source in self.work.prelude:
-            session.ask({"source": source, "keep": []}, self.limits.seconds + 60)
+            session.ask({"source": source, "keep": [], "supplied": True}, self.limits.seconds + 60)
         for cell in self.work.cells:
             self._cell(session, cell, keep=[])
         # A cell moved above what it needs gets a second chance, but cannot replace an answer.

@@ -135,7 +135,14 @@ def _set_up(request: dict[str, Any]) -> Any:
         displayhook_class=LastValue,
     )
     shell.display_formatter.active_types = ["text/plain", "text/markdown", "image/png"]
+    shell.events.register("post_execute", _show_figures)
     return shell
+
+
+def _show_figures() -> None:
+    """Show and close a cell's figures before pyplot's own hook draws them for nobody to see."""
+    if inline := sys.modules.get("matplotlib_inline.backend_inline"):
+        inline.flush_figures()
 
 
 @contextmanager
@@ -161,6 +168,8 @@ def _run_cell(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
     with redirect_stdout(SCREEN), redirect_stderr(io.StringIO()):
         result = shell.run_cell(request["source"], store_history=True)
     shell.user_ns.update(kept)
+    if request.get("supplied"):
+        gc.freeze()  # what the exercise imports is never garbage, so it need not be searched
     error = result.error_before_exec or result.error_in_exec
     return {
         "text": SCREEN.text,

@@ -121,6 +121,15 @@ def test_feedback_has_the_students_figure_and_answer_and_no_solution(room):
     assert not any("SECRET" in page.read_text("utf-8") for page in room.out.glob("feedback/*"))
 
 
+def test_figure_is_shown_once_and_with_the_cell_that_drew_it(tmp_path):
+    cells = (
+        f"{PLOT}\nplt.figure().add_subplot();",
+        "# Work for question 3\nprint(plt.get_fignums())",
+    )
+    page = Classroom(tmp_path).hand_in({"a": solved("a", *cells)}).grade().feedback("a")
+    assert page.partition("<pre>[]</pre>")[0].count("<img") == page.count("<img") == 2
+
+
 def test_marking_page_has_the_rubric_beside_every_answer(room):
     page = (room.out / "marking" / "answer-3.html").read_text("utf-8")
     assert all(part in page for part in ("SECRET rubric", "3. Why?", "First.", "Second."))
