@@ -1,10 +1,13 @@
 """The two imaging data sets have their published shapes, and tell their lessons' stories."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import signal, stats
 from sklearn.linear_model import RidgeClassifier
 
 import coursekit as ck
+from coursekit.datasets._dataset import DATA
 
 
 def test_haxby_has_twelve_runs_of_eight_blocks():
@@ -15,6 +18,22 @@ def test_haxby_has_twelve_runs_of_eight_blocks():
     np.testing.assert_allclose(haxby.X.groupby(haxby.groups).std(ddof=0), 1)
     with pytest.raises(ValueError, match="'bottle'"):
         ck.datasets.load_haxby("bottles")
+
+
+def test_haxby_is_each_runs_signal_detrended_and_standardised():
+    with np.load(DATA / "haxby.npz") as stored:
+        runs = np.split(stored["changes"].cumsum(axis=1).T, 12)
+    expected = np.vstack([stats.zscore(signal.detrend(run, axis=0)) for run in runs])
+    cats = ck.datasets.load_haxby("cat")
+    np.testing.assert_allclose(cats.X, expected[cats.X.index], atol=1e-10)
+    assert cats.y.equals(ck.datasets.load_haxby().y.loc[lambda y: y == "cat"])
+
+
+def test_dti_gaps_are_filled_as_pandas_fills_them():
+    table = pd.read_csv(DATA / "dti.csv")
+    pd.testing.assert_frame_equal(
+        ck.datasets.load_dti().X, table.filter(like="cca_").interpolate(axis=1)
+    )
 
 
 def test_haxbys_evidence_weakens_when_whole_blocks_trade():

@@ -71,6 +71,11 @@ def test_other_encodings_can_be_named(read):
         ("s,t\n+,TRUE\n-,false\n", {}, {"s": ["+", "-"], "t": [True, False]}),
         ("a,b\n12345678901234567,1\n", {}, {"a": ["12345678901234567"], "b": [1]}),
         ("a,b\nNA,1.50\nx,\n", {"text": True}, {"a": ["NA", "x"], "b": ["1.50", ""]}),
+        ("a,b\n 1\t,\u2003x \n\xa0- ,y\n", {"text": True}, {"a": ["1", "-"], "b": ["x", "y"]}),
+        ("a,b\n 1\t,\u2003x \n\xa02 ,y\n", {}, {"a": [1, 2], "b": ["x", "y"]}),
+        ("a  b\n1   2\n", {"separator": " "}, {"a": [1], "b": [2]}),
+        ('a,b\n"1\n2",3\n4,5\n', {}, {"a": ["1\n2", "4"], "b": [3, 5]}),
+        ("a,b\n", {}, {"a": [], "b": []}),
         ('a,b\n"x; y; z",1\n"u; v; w",2\n', {}, {"a": ["x; y; z", "u; v; w"], "b": [1, 2]}),
     ],
 )
@@ -87,6 +92,7 @@ def test_right_values(read, content, options, expected):
         ("1,2\n3,4\n", "line 1 holds numbers"),
         ("a,b\nmg,kg\n1,2\n3,4\n", "lines 1 and 2 both hold names"),
         ("a,b\n1,2\n3,4,5\n", "line 3 has '5' beyond the last column name"),
+        ('a,b\n"x\ny",2\n1,2\n"z",4,5\n', "line 5 has '5' beyond"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4 .'Total'. is a total"),
         ("a,a\n1,2\n", "names 2 columns 'a'"),
         ('a,b\n1,2\n3,"x\n5,6\n', "after line 2 is never closed"),
@@ -99,6 +105,12 @@ def test_right_values(read, content, options, expected):
 def test_doubt_is_refused_with_its_cause(read, content, message):
     with pytest.raises(ValueError, match=f"Cannot read data.csv: .*{message}"):
         read(content)
+
+
+def test_neighbouring_cells_can_be_missing(read):
+    assert np.isnan(read("a,b\n,1\n,2\n,3\n-,4\n-,5\n0.5,6\n")["a"]).tolist() == [True] * 5 + [
+        False
+    ]
 
 
 def test_workbook_with_two_tables_asks_which(tmp_path):

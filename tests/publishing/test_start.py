@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
@@ -40,6 +43,14 @@ def test_an_upgrade_adds_and_refreshes_but_keeps_the_students_work(tmp_path):
     (folder / RECORD).write_text("damaged")
     assert copy_course(folder, source).refreshed == []
     assert {path.read_text() for path in folder.glob("notebooks/edited*")} == {"my work"}
+
+
+def test_copying_loads_none_of_the_slow_libraries(tmp_path):
+    code = (
+        "import sys; from coursekit.cli import main; main(['start', '--no-lab']); "
+        "print([name for name in ('numpy', 'rfc3987_syntax') if sys.modules.get(name)])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split()[-1] == b"[]"
 
 
 def test_refuses_the_courses_own_folder():
