@@ -1,7 +1,8 @@
 """`coursekit grade` beside nbgrader's `autograde`, on solved copies of homework 05.
 
-The table holds small classes, to be quick. ``python -m benchmarks.grading 100`` grades a class of
-any size with both, in full; ``--alone --toy 100 1000`` shows how time and memory grow.
+In the table each side has one core, and grades classes of 1 and 10. Both take the files one by one,
+so a larger class costs a start-up plus so much for each. ``python -m benchmarks.grading 100`` grades
+a class of any size in full, on all cores; ``--alone --toy 100 1000`` shows how time and memory grow.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -79,27 +80,23 @@ def _ids(rng: np.random.Generator, n: int) -> list[str]:
 
 
 def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
-    @cache
-    def ours(n: int, *options: str) -> Timed:
-        return with_coursekit(MASTER, _ids(rng, n), *options)[0]
-
-    few = cache(lambda n: with_nbgrader(MASTER, _ids(rng, n)))
-
-    def peer(n: int) -> Timed:
-        """nbgrader takes files one by one, so its time is a start-up plus so much for each."""
-        each = (few(3).seconds - few(1).seconds) / 2
-        return Timed(few(1).seconds + (n - 1) * each, few(3).value)
-
-    for n, cores, options in ((10, "one core", ("--jobs", "1")), (25, "all cores", ())):
+    ours = cache(lambda n: with_coursekit(MASTER, _ids(rng, n), "--jobs", "1")[0])
+    peer = cache(lambda n: with_nbgrader(MASTER, _ids(rng, n)))
+    for n in (10, 30, 300):
         yield Comparison(
             routine="`coursekit grade`",
-            size=f"{n} notebooks, {cores}",
-            ours=partial(ours, n, *options),
-            peer_name="nbgrader (extrapolated from 1 and 3)",
-            peer=partial(peer, n),
+            size=f"{n} notebooks" + ", both sides scaled from 1 and 10" * (n > 10),
+            ours=partial(_scaled, ours, n),
+            peer_name="nbgrader's `autograde`",
+            peer=partial(_scaled, peer, n),
             agree=lambda mine, theirs: mine == theirs == {12},
             trace_memory=False,
         )
+
+
+def _scaled(grade: Callable[[int], Timed], n: int) -> Timed:
+    one, ten = grade(1), grade(10)
+    return Timed(one.seconds + (n - 1) * (ten.seconds - one.seconds) / 9, one.value | ten.value)
 
 
 def main() -> None:

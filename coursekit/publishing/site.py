@@ -30,7 +30,7 @@ def build_site(root: Path, out: Path, *, solutions: bool = False) -> None:
         raise ValueError(f"{out} holds other files. Choose a new or empty folder for the site.")
     with tempfile.TemporaryDirectory() as scratch:
         source, built = Path(scratch, "source"), Path(scratch, "site")
-        _gather(root, source, solutions)
+        gather(root, source, solutions)
         options = ["--fail-on-warning", "--quiet", "--doctree-dir", str(Path(scratch, "trees"))]
         command = [sys.executable, "-m", "sphinx", *options, str(source), str(built)]
         if subprocess.run(command).returncode:
@@ -51,7 +51,7 @@ def _replace(out: Path, built: Path) -> None:
     listing.write_text("\n".join(names), encoding="utf-8")
 
 
-def _gather(root: Path, source: Path, solutions: bool) -> None:
+def gather(root: Path, source: Path, solutions: bool) -> None:
     """Lay out Sphinx's sources: the docs, the notebooks, the API reference and the contents."""
     shutil.copytree(root / "docs", source, ignore=shutil.ignore_patterns(".*"))
     pages: dict[str, list[str]] = {}
