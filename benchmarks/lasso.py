@@ -35,6 +35,11 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     yield _one_fit("pain study", *pain)
     yield _one_fit("noise", *noise(4330, 483))
     yield _one_fit("noise", *noise(433, 4830))
+    yield _one_fit("noise", *noise(433, 1150))
+    yield _one_fit("noise", *noise(40, 8000))
+    X, y = noise(150, 3000)
+    X += rng.normal(size=(150, 1))
+    yield _one_fit("correlated, with signal", X, y + X[:, :8] @ np.tile([1, -1], 4))
 
     yield _test("noise", *noise(100, 20), share=40, target=2)
     yield _test("noise", *noise(433, 483), target=50)

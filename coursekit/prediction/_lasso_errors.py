@@ -1,6 +1,6 @@
 """Cross-validated errors of the lasso, for any number of responses on one set of folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._inputs import Array, Matrix, Vector
 from ._folds import Split
 from ._lasso_fold import EXPLAINED, Fold
-from ._lasso_homotopy import Paths, lasso_paths
+from ._lasso_homotopy import Paths, lasso_paths, working_width
 from ._lasso_scan import PATIENCE, Admm, count_bad_steps, scan, solvers_for
 from ._study import Data
 
@@ -71,9 +71,13 @@ class LassoErrors:
     def fold_errors(self, Y: Matrix, lambdas: Matrix) -> Array:
         """Return exact mean squared errors, with shape (n_folds, n_responses, n_lambdas)."""
         errors = []
-        for fold, coef in zip(self.folds, self._coefficients(Y, lambdas), strict=True):
-            residuals = fold.targets(Y)[:, None] - coef @ fold.held_out.T
-            errors.append(np.vecdot(residuals, residuals) / len(fold.test))
+        size = max(1, self._paths_per_batch(lambdas) // len(Y))
+        for start in range(0, len(self.folds), size):
+            folds = self.folds[start : start + size]
+            paths = follow(folds, Y, lambdas[:, -1])
+            for fold, js, coef in zip(folds, paths.columns, paths.at(lambdas), strict=True):
+                residuals = fold.targets(Y)[:, None] - coef @ fold.held_out.T[js]
+                errors.append(np.vecdot(residuals, residuals) / len(fold.test))
         return np.array(errors)
 
     def smallest(self, Y: Matrix, *, early_stop: bool) -> Vector:
@@ -105,17 +109,10 @@ class LassoErrors:
     def _solvers(self) -> list[Admm]:
         return solvers_for(self.folds)
 
-    def _coefficients(self, Y: Matrix, lambdas: Matrix) -> Iterator[Array]:
-        """Yield each fold's coefficients, with shape (n_responses, n_lambdas, p)."""
-        size = max(1, self._paths_per_batch(lambdas) // len(Y))
-        for start in range(0, len(self.folds), size):
-            folds = self.folds[start : start + size]
-            coef = follow(folds, Y, lambdas[:, -1]).at(np.tile(lambdas, (len(folds), 1)))
-            yield from np.split(coef, len(folds))
-
     def _paths_per_batch(self, lambdas: Matrix) -> int:
         n, p = self.whole.design.shape
-        return BATCH_NUMBERS // (max(p, self.sizes.max()) * max(min(n, p), lambdas.shape[1]))
+        width = max(working_width(n, p), self.sizes.max())
+        return BATCH_NUMBERS // max(width * max(min(n, p), lambdas.shape[1]), 4 * p)
 
 
 def follow(folds: Sequence[Fold], Y: Matrix, lowest: Vector) -> Paths:

@@ -58,7 +58,9 @@ class CVLasso(Result):
         path = self._path
         if lam < self.lambdas[-1]:
             path = follow([self._whole], self._response[None], scaled)
-        coef = path.at(scaled[None])[0, -1] * self._unit / self._whole.scale
+        coef = np.zeros(len(self._names))
+        coef[path.columns[0]] = path.at(scaled[None])[0][0, 0] * self._unit
+        coef /= self._whole.scale
         return pd.Series(coef + 0.0, pd.Index(self._names), name="coef")
 
     def selected(self, lam: float) -> list[Hashable]:
@@ -165,7 +167,7 @@ def cross_validate(data: Data, lasso: LassoErrors) -> CVLasso:
         lambdas=lambdas,
         mse=mse,
         se=se,
-        n_nonzero=np.count_nonzero(path.at(lambdas[None] / lasso.unit)[0], axis=1),
+        n_nonzero=np.count_nonzero(path.at(lambdas[None] / lasso.unit)[0][0], axis=1),
         lambda_min=float(lambdas[best]),
         lambda_1se=float(lambdas[np.argmax(mse <= mse[best] + se[best])]),
         n_folds=len(errors),

@@ -93,9 +93,9 @@ def test_solutions_are_optimal_despite_exact_ties(n, p, seed):
 
 
 @pytest.mark.parametrize("kind", ["normal", "correlated", "binary", "near copies"])
-@pytest.mark.parametrize(("stage", "spare"), [(1, 1), (5, 8), (32, 176)])
+@pytest.mark.parametrize(("stage", "spare"), [(1, 1), (5, 8), (32, 8), (32, 128)])
 def test_screened_paths_are_optimal_wherever_their_stages_end(monkeypatch, kind, stage, spare):
-    monkeypatch.setattr("coursekit.prediction._lasso_homotopy.LARGE", 0)
+    monkeypatch.setattr("coursekit.prediction._lasso_homotopy.MANY", 0)
     monkeypatch.setattr("coursekit.prediction._lasso_homotopy.STAGE", stage)
     monkeypatch.setattr("coursekit.prediction._lasso_homotopy.SPARE", spare)
     rng = np.random.default_rng(4)
@@ -109,7 +109,9 @@ def test_screened_paths_are_optimal_wherever_their_stages_end(monkeypatch, kind,
             X[:, 300:] = X[:, :300] + 0.02 * X[:, 300:]
         fold, lambdas = Fold(X, None, np.arange(n), np.arange(0)), np.geomspace(1, 1e-6, 25)
         paths = lasso_paths([fold.design], fold.correlations(Y)[None], np.array([1e-6, 1e-6]))
-        for y, fits in zip(Y, paths.at(np.tile(lambdas, (2, 1))), strict=True):
+        coef = np.zeros((2, 25, 600))
+        coef[..., paths.columns[0]] = paths.at(np.tile(lambdas, (2, 1)))[0]
+        for y, fits in zip(Y, coef, strict=True):
             for fit, lam in zip(fits, lambdas, strict=True):
                 assert violation(X, y, fit / fold.scale, lam) < 1e-8
 
@@ -121,13 +123,13 @@ def test_paths_in_one_batch_are_each_optimal():
     lowest = rng.uniform(0.005, 0.3, 7)
     correlations = np.array([fold.correlations(Y) for fold in folds])
     paths = lasso_paths([fold.design for fold in folds], correlations, lowest)
-    coef = paths.at(np.tile(lowest, 4)[:, None]).reshape(4, 7, 45)
+    coef = np.reshape(paths.at(lowest[:, None]), (4, 7, 45))
     for fold, fits in zip(folds, coef, strict=True):
         for y, fit, lam in zip(Y, fits, lowest, strict=True):
             assert violation(X[fold.train], y[fold.train], fit / fold.scale, lam) < 1e-9
 
 
-@pytest.mark.parametrize(("n", "p"), [(43, 6), (23, 40), (14, 150)])
+@pytest.mark.parametrize(("n", "p"), [(43, 6), (23, 40), (14, 150), (12, 500)])
 @pytest.mark.parametrize("adjusted", [False, True])
 def test_errors_match_a_loop_when_a_column_is_constant_in_one_fold(n, p, adjusted):
     X, y = problem(n, p)

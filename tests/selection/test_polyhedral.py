@@ -76,3 +76,23 @@ def test_bad_input_is_named(change, message):
     good = {"y": [2, 1], "A": [[-1, 1]], "b": [0], "contrast": [1, 0], "sigma": 1}
     with pytest.raises(ValueError, match=message):
         ck.polyhedral_inference(**good | change)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_limits_of_a_large_polyhedron_lie_on_its_faces(order):
+    rng = np.random.default_rng(0)
+    y, contrast = rng.normal(size=(2, 300))
+    A = np.asarray(rng.normal(size=(500, 300)), order=order)
+    b = A @ y + rng.uniform(1, 2, 500)
+    result = ck.polyhedral_inference(y, A, b, contrast, sigma=1)
+    for end in result.region:
+        moved = y + (end - contrast @ y) * contrast / (contrast @ contrast)
+        assert abs((A @ moved - b).max()) < 1e-10
+
+
+@pytest.mark.parametrize(("entry", "what"), [(np.nan, "missing"), (np.inf, "infinite")])
+def test_a_bad_entry_of_a_float_array_of_faces_is_named(entry, what):
+    A = np.ones((500, 300))
+    A[411, 7] = entry
+    with pytest.raises(ValueError, match=f"`A` is {what}.* row 411, column 7"):
+        ck.polyhedral_inference(np.zeros(300), A, 1, np.ones(300), sigma=1)
