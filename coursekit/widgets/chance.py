@@ -34,7 +34,8 @@ def count_errors(X: Matrix, labels: Matrix, neighbours: int) -> Indices:
     distances = cdist(X, X)
     np.fill_diagonal(distances, np.inf)
     votes = distances.argsort(axis=0).argsort(axis=0) < neighbours
-    return np.sum((labels @ votes.astype(labels.dtype) > neighbours / 2) != labels, axis=1)
+    predicted = labels @ votes.astype(labels.dtype) > neighbours / 2
+    return np.count_nonzero(predicted != (labels == 1), axis=1)
 
 
 def deal_labels(n: int, share: float, block: int, seed: int) -> Matrix:
@@ -42,7 +43,7 @@ def deal_labels(n: int, share: float, block: int, seed: int) -> Matrix:
     n_blocks = n // block
     keys = np.random.default_rng(seed).random((N_REPS, n_blocks))
     larger = keys < np.sort(keys)[:, [round(share * n_blocks)]]
-    return larger.astype(float).repeat(block, axis=1)
+    return larger.repeat(block, axis=1).astype(np.float32)
 
 
 def _draw(figure: Figure) -> Update:

@@ -20,7 +20,7 @@ __all__ = ["Explorer"]
 Update = Callable[..., str]
 
 # Given no height for a title, matplotlib measures every tick label to find one, at each repaint.
-_STYLE = STYLE | {"axes.titley": 1.0}
+_STYLE: dict[Any, Any] = STYLE | {"axes.titley": 1.0}
 
 
 class Explorer:

@@ -50,18 +50,19 @@ def _draw(figure: Figure) -> Update:
     *panels, sample = figure.subplots(1, 3)
     sample.margins(0.1)
     (points,) = sample.plot([], [], **marker("observed") | {"markersize": 4})
-    sample.set(xlabel="x", ylabel="y", title="One simulated study", xticks=[], yticks=[])
+    sample.set(xlabel="x", ylabel="y", xticks=[], yticks=[])
+    hold_still(sample, sample.set_title("One simulated study"))
     colours = [look(test, i)["color"] for i, test in enumerate(TESTS)]
     shown = []
     for ax, title, top in zip(panels, ("Size", "Power"), (0.55, 1.3), strict=True):
         bars = ax.barh(TESTS, 0, 0.6, color=colours)
         shown.append((bars, [ax.text(0, i, "", va="center") for i in range(len(TESTS))]))
-        ax.set(title=title, xlabel="Rejection rate", xlim=(0, top), ylim=(2.5, -0.5))
+        ax.set(xlabel="Rejection rate", xlim=(0, top), ylim=(2.5, -0.5))
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        hold_still(ax, ax.set_title(title))
     panels[0].axvline(0.05, linewidth=1.2, **line("truth"))
     panels[0].set_xticks([0.05, 0.25, 0.5])
     panels[1].set(xticks=[0, 0.5, 1], yticks=[])
-    hold_still(*figure.axes)
 
     def update(n: int, r_squared: float, predictor: str, errors: str) -> str:
         x, noise = simulate_studies(n, predictor, errors)
