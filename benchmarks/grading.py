@@ -1,8 +1,9 @@
 """`coursekit grade` beside nbgrader's `autograde`, on solved copies of homework 05.
 
-In the table each side has one core, and grades classes of 1 and 10. Both take the files one by one,
-so a larger class costs a start-up plus so much for each. ``python -m benchmarks.grading 100`` grades
-a class of any size in full, on all cores; ``--alone --toy 100 1000`` shows how time and memory grow.
+In the table each side has one core, and grades classes of 1 and 10. Both take the files one by
+one, so a larger class costs a start-up plus so much for each. ``python -m benchmarks.grading 100``
+grades a class of any size in full, on all cores; ``--alone --toy 100 1000`` shows how time and
+memory grow.
 """
 
 import argparse
