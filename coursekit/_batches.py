@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -30,6 +32,37 @@ def spawn_seeds(rng: Seed, n: int) -> list[np.random.SeedSequence]:
     return np.random.SeedSequence(entropy.tolist()).spawn(n)
 
 
+@contextmanager
+def kept_here() -> Iterator[None]:
+    """Stop the user's code from spreading itself over the workers that are meant for batches.
+
+    Under ``parallel_config(backend="dask")`` joblib's default becomes every worker, so a forest
+    would send each of its trees round the cluster, and run 50 times slower than in one process.
+    """
+    from joblib.parallel import get_active_backend, parallel_config
+
+    backend, n_jobs = get_active_backend()
+    spreading = (n_jobs or backend.default_n_jobs) != 1
+    with parallel_config(backend="threading", n_jobs=1) if spreading else nullcontext():
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """The work and the data that all batches share, as one object that travels to the workers."""
+
+    work: Callable[..., Any]
+
+    def __sizeof__(self) -> int:
+        # joblib's Dask back end sends an argument once, not with every batch, if it looks large.
+        return 2**20
+
+
+def _run(job: _Job, *batch: Any) -> Any:
+    with kept_here():
+        return job.work(*batch)
+
+
 def run_batches(
     work: Callable[..., T],
     batches: Iterable[tuple[Any, ...]],
@@ -41,12 +74,14 @@ def run_batches(
     """Yield ``work(*batch)`` for each batch in order, with a progress bar if that takes a while.
 
     ``batches`` is consumed lazily, so a generator keeps memory bounded. ``sizes`` says how many
-    ``unit``s (such as "permutation") each batch holds. If a cluster loses a worker, the
-    unfinished batches are sent again.
+    ``unit``s (such as "permutation") each batch holds. Bind shared data into ``work``, which goes
+    to each worker of a cluster once. If one is lost, the unfinished batches are sent again.
     """
     # Imported here because most calls into the package run no long job.
     from joblib import Parallel, delayed
 
+    # Dask's back end would take even a single job to the cluster.
+    backend = "sequential" if n_jobs == 1 else None
     source, lock = enumerate(batches), Lock()
     unfinished: dict[int, tuple[Any, ...]] = {}
 
@@ -64,12 +99,12 @@ def run_batches(
                 unfinished[item[0]] = item[1]
             yield item[1]
 
-    done = restarts = 0
+    job, done, restarts = _Job(work), 0, 0
     with progress(sum(sizes), unit) as advance:
         while done < len(sizes):
-            parallel = Parallel(n_jobs=n_jobs, return_as="generator")
+            parallel = Parallel(n_jobs, backend, return_as="generator")
             try:
-                for result in parallel(delayed(work)(*batch) for batch in remaining()):
+                for result in parallel(delayed(_run)(job, *batch) for batch in remaining()):
                     with lock:
                         del unfinished[done]
                     advance(sizes[done])

@@ -1,12 +1,13 @@
 """How well does a model predict? A cross-validated score with an interval (lesson 06)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from .._batches import run_batches, spawn_seeds
+from .._batches import kept_here, run_batches, spawn_seeds
 from .._display import Result, Summary, count, number, percent
 from .._inputs import Indices, Matrix, Seed, Vector, check_count, check_fraction
 from ._arrangements import constant_within
@@ -78,9 +79,6 @@ class _Problem:
     y: Vector
     units: Indices
 
-    def __sizeof__(self) -> int:
-        return self.X.nbytes
-
     def part(self, rows: Indices) -> "_Problem":
         """Return the same problem on some of the rows."""
         learner, X = self.learner, self.X[rows]
@@ -103,7 +101,7 @@ class _Problem:
 
     def scored(self, splits: Any) -> float:
         """Cross-validate once. The AUC compares only pairs that one fitted model ranked."""
-        with explaining_failure("these data, or on a half of them"):
+        with kept_here(), explaining_failure("these data, or on a half of them"):
             truth, predictions = cross_validation(self.learner, self.X, splits)(self.y[None])
             if self.score.key != "auc":
                 return float(self.score.compute(truth, predictions)[0])
@@ -207,9 +205,9 @@ def performance_estimate(
     else:
         scores = [problem.scored(splits)]
     n_folds = int(np.clip(len(splits), 2, 10))
-    batches = ((problem, n_folds, seed) for seed in seeds)
+    work, batches = partial(_halves, problem, n_folds), zip(seeds)
     halves = np.array(
-        list(run_batches(_halves, batches, [1] * len(seeds), unit="split", n_jobs=n_jobs))
+        list(run_batches(work, batches, [1] * len(seeds), unit="split", n_jobs=n_jobs))
     )
     estimate = float(np.mean(scores))
     if not np.isfinite(halves.sum() + estimate):

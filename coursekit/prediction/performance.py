@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._batches import kept_here
 from .._inputs import Matrix, Seed, Vector
 from ._aic import Akaike
 from ._cross_validation import ClosedForm, Refit, cross_validation, explaining_failure
@@ -133,7 +134,7 @@ class Performance:
 
     def __call__(self, batch: Any) -> Vector:
         start, first = perf_counter(), self.seconds is None
-        with explaining_failure("the observed data" if first else "rearranged data"):
+        with kept_here(), explaining_failure("the observed data" if first else "rearranged data"):
             if self.route is not None:
                 scores = self._score(self.route, batch)
             else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -108,21 +109,6 @@ def permutation_pvalue(
     return pvalue if pvalue.ndim else float(pvalue)
 
 
-@dataclass(frozen=True)
-class Scorer:
-    """A statistic and the data that it needs, as one object that travels to the workers."""
-
-    statistic: Callable[[Any], Vector]
-    null: Null
-
-    def __call__(self, moves: Indices) -> Vector:
-        return self.statistic(moves if self.null.moves_x else self.null.responses(moves))
-
-    def __sizeof__(self) -> int:
-        # joblib's Dask back end sends an argument once, not with every batch, if it looks large.
-        return 2**20
-
-
 def run_test(
     study: Study,
     statistic: Callable[[Any], Vector],
@@ -140,7 +126,7 @@ def run_test(
     ``batch_size`` is a function, it is asked once the observed data have been scored.
     """
     n_resamples = check_count(n_resamples, "n_resamples", most=MOST_RESAMPLES)
-    arrangements, scorer = study.null.arrangements, Scorer(statistic, study.null)
+    arrangements, scorer = study.null.arrangements, partial(_score, statistic, study.null)
     observed = _finite(scorer(arrangements.unmoved()), name, "the observed data")[0]
 
     exact = arrangements.log_count < np.log(n_resamples + 1.5)
@@ -148,16 +134,16 @@ def run_test(
     most = batch_size() if callable(batch_size) else batch_size or cache_sized(len(study.y))
     sizes = batch_sizes(n_resamples if listed is None else len(listed), most)
 
-    def batches() -> Iterator[tuple[Scorer, Indices]]:
+    def batches() -> Iterator[tuple[Indices]]:
         rng, done = np.random.default_rng(study.seed), 0
         for size in sizes:
-            yield scorer, arrangements.draw(size, rng) if listed is None else listed[done:][:size]
+            yield (arrangements.draw(size, rng) if listed is None else listed[done:][:size],)
             done += size
 
     if len(sizes) == 1:
-        parts: Iterable[Vector] = [_score(*next(batches()))]
+        parts: Iterable[Vector] = [scorer(*next(batches()))]
     else:
-        parts = run_batches(_score, batches(), sizes, unit="rearrangement", n_jobs=n_jobs)
+        parts = run_batches(scorer, batches(), sizes, unit="rearrangement", n_jobs=n_jobs)
     scores = np.concatenate([_finite(part, name, "a rearrangement") for part in parts])
     return PermutationResult(
         statistic=float(observed),
@@ -175,8 +161,8 @@ def cache_sized(n: int, width: int = 128) -> int:
     return max(2**16 // n, min(128, 4 * width, 2**22 // n), 1)
 
 
-def _score(scorer: Scorer, moves: Indices) -> Vector:
-    return scorer(moves)
+def _score(statistic: Callable[[Any], Vector], null: Null, moves: Indices) -> Vector:
+    return statistic(moves if null.moves_x else null.responses(moves))
 
 
 def _finite(scores: Vector, name: str, where: str) -> Vector:

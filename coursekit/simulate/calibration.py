@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -122,13 +123,11 @@ def calibrate(
     if truth is not None:
         truth = float(as_numbers(truth, "truth").item())
     sizes = batch_sizes(n_reps, max(_BATCH, n_reps // 1000))
-    batches = (
-        (procedure, generate, size, seed, alpha, truth)
-        for size, seed in zip(sizes, spawn_seeds(rng, len(sizes)), strict=True)
-    )
+    work = partial(_replicate, procedure, generate, alpha, truth)
+    batches = zip(sizes, spawn_seeds(rng, len(sizes)), strict=True)
     sums: dict[Any, Matrix] = {}
     events: set[str] = set()
-    for part, seen in run_batches(_replicate, batches, sizes, unit="replication", n_jobs=n_jobs):
+    for part, seen in run_batches(work, batches, sizes, unit="replication", n_jobs=n_jobs):
         events |= seen
         for name, products in part.items():
             sums[name] = sums.get(name, 0) + products
@@ -147,7 +146,7 @@ def tally(outcomes: Any, event: str = "Rate") -> Calibration:
     >>> print(f"{result.rate:.3f} ± {result.se:.3f}")
     0.050 ± 0.011
     """
-    counts = {}
+    sums, n_reps = {}, 0
     for name, outcome in _by_name(outcomes).items():
         hits = np.asarray(outcome)
         if hits.dtype != bool or hits.ndim == 0 or hits.size == 0:
@@ -155,8 +154,11 @@ def tally(outcomes: Any, event: str = "Rate") -> Calibration:
                 "`outcomes` must be True or False for each replication, like `pvalues <= 0.05`."
             )
         hits = hits.reshape(len(hits), -1)
-        counts[name] = hits.sum(axis=1), np.full(len(hits), hits.shape[1])
-    return from_counts(counts, event)
+        (n, k), total = hits.shape, np.count_nonzero(hits)
+        # How many replications had 0, 1, ..., k hits says all, in far fewer numbers.
+        times = [n - total, total] if k == 1 else np.bincount(hits.sum(axis=1), minlength=k + 1)
+        sums[name], n_reps = _products(range(k + 1), [k] * (k + 1), times), max(n_reps, n)
+    return _calibration(sums, n_reps, event)
 
 
 def from_counts(counts: Mapping[Any, Any], event: str) -> Calibration:
@@ -168,10 +170,10 @@ def from_counts(counts: Mapping[Any, Any], event: str) -> Calibration:
 def _replicate(
     procedure: Callable[..., Any],
     generate: Callable[[np.random.Generator], Any],
-    size: int,
-    seed: np.random.SeedSequence,
     alpha: float,
     truth: float | None,
+    size: int,
+    seed: np.random.SeedSequence,
 ) -> tuple[dict[Any, Matrix], set[str]]:
     # Two streams, so that the data do not depend on how much randomness the procedure uses.
     data_rng, procedure_rng = np.random.default_rng(seed).spawn(2)
@@ -228,10 +230,10 @@ def _read(outcome: Any, alpha: float, truth: float | None) -> tuple[Any, str]:
     return pvalues <= alpha, f"Rejection rate at the {percent(alpha)} level"
 
 
-def _products(hits: Sequence[int], cases: Sequence[int]) -> Matrix:
-    """Return the (3, 3) sums of products of (1, hits, cases) over replications."""
+def _products(hits: Sequence[int], cases: Sequence[int], times: Any = 1) -> Matrix:
+    """Return the (3, 3) sums of products of (1, hits, cases), each counted so many ``times``."""
     rows = np.array([np.ones(len(hits)), hits, cases], dtype=float)
-    return rows @ rows.T
+    return rows * times @ rows.T
 
 
 def _calibration(sums: dict[Any, Matrix], n_reps: int, event: str) -> Calibration:

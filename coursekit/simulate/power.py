@@ -1,6 +1,7 @@
 """The power of the leave-one-out permutation test beside the F-test's (lesson 03)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -127,11 +128,9 @@ def power_study(
     slopes = np.sqrt(r_squared / (1 - r_squared))
     most = min(2**26 // orders.size, 2**20 // ((n + n_resamples) * len(slopes)))
     sizes = batch_sizes(n_reps, most)
-    batches = (
-        (orders, design, errors, slopes, size, seed)
-        for size, seed in zip(sizes, spawn_seeds(rng, len(sizes)), strict=True)
-    )
-    parts = run_batches(_replicate, batches, sizes, unit="replication", n_jobs=n_jobs)
+    work = partial(_replicate, orders, design, errors, slopes)
+    batches = zip(sizes, spawn_seeds(rng, len(sizes)), strict=True)
+    parts = run_batches(work, batches, sizes, unit="replication", n_jobs=n_jobs)
     pvalues, f = np.concatenate(list(parts), axis=1)
     critical = fdtri(1, n - 2, 1 - alpha)
     power = tally(dict(enumerate(alpha >= pvalues.T)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,12 @@ def sparse_regression(
     rng = np.random.default_rng(rng)
     leading = np.atleast_1d(as_numbers(beta, "beta"))
     n, p = check_count(n, "n", least=3), check_count(p, "p", least=max(len(leading), 2))
-    X = np.sqrt(0.8) * rng.normal(size=(n, p)) + np.sqrt(0.2) * rng.normal(size=(n, 1))
-    coefficients = np.r_[leading, np.zeros(p - len(leading))]
-    sd = np.abs(X[:, 0] * X[:, 1]) if unequal_variances else np.ones(n)
-    return X, X @ coefficients + sd / np.sqrt(np.mean(sd**2)) * rng.normal(size=n), coefficients
+    X = 0.8**0.5 * rng.standard_normal((n, p)) + rng.normal(0, 0.2**0.5, (n, 1))
+    coefficients, errors = np.concatenate([leading, np.zeros(p - len(leading))]), rng.normal(size=n)
+    if unequal_variances:
+        sd = np.abs(X[:, 0] * X[:, 1])
+        errors *= sd / np.sqrt(np.mean(sd**2))
+    return X, X @ coefficients + errors, coefficients
 
 
 def scoreboard(
@@ -124,10 +127,10 @@ def scoreboard(
     1.0
     """
     sizes = batch_sizes(check_count(n_reps, "n_reps", most=MAX_REPS), 10)
-    seeds = spawn_seeds(rng, len(sizes))
-    batches = ((methods, generate, size, seed) for size, seed in zip(sizes, seeds, strict=True))
+    work = partial(_play, methods, generate)
+    batches = zip(sizes, spawn_seeds(rng, len(sizes)), strict=True)
     rows: dict[str, list[Any]] = {name: [] for name in methods}
-    for batch in run_batches(_play, batches, sizes, unit="data set", n_jobs=n_jobs):
+    for batch in run_batches(work, batches, sizes, unit="data set", n_jobs=n_jobs):
         for name, row in batch:
             rows[name].append(row)
 

@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -110,13 +111,50 @@ def test_a_dask_cluster_changes_nothing(cluster, monkeypatch):
         np.testing.assert_array_equal(everything(-1), expected)
 
 
+def run_with(routine, model):
+    """Have a routine fit ``model`` in many batches, on whatever back end is active."""
+    y = X[::-1, 0]
+    if routine == "calibrate":
+        ck.simulate.calibrate(lambda y: bool(model.fit(X, y)), lambda rng: y, n_reps=200, n_jobs=-1)
+    else:
+        getattr(ck, routine)(model, X, y, cv=2, n_resamples=19, n_jobs=-1)
+
+
+ROUTINES = ["performance_test", "performance_estimate", "calibrate"]
+
+
 @pytest.mark.full
-def test_data_go_to_each_worker_once(cluster, tmp_path, monkeypatch):
+@pytest.mark.parametrize("routine", ROUTINES)
+def test_data_go_to_each_worker_once(cluster, tmp_path, monkeypatch, routine):
     monkeypatch.setattr(performance, "SECONDS_PER_BATCH", 0)
     with joblib.parallel_config(backend="dask"):
-        ck.performance_test(witness(tmp_path), X, X[::-1, 0], cv=2, n_resamples=99, n_jobs=-1)
+        run_with(routine, witness(tmp_path))
     arrivals = Counter((tmp_path / "arrivals").read_text().split())
     assert max(arrivals.values()) == 1
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("routine", ROUTINES)
+def test_a_models_own_tasks_stay_in_its_process(cluster, monkeypatch, routine):
+    class Ensemble(DummyRegressor):
+        def fit(self, X, y):
+            pids = joblib.Parallel()(joblib.delayed(os.getpid)() for _ in range(4))
+            assert set(pids) == {os.getpid()}
+            return super().fit(X, y)
+
+    monkeypatch.setattr(performance, "SECONDS_PER_BATCH", 0)
+    with joblib.parallel_config(backend="dask"):
+        run_with(routine, Ensemble())
+
+
+@pytest.mark.full
+def test_a_closed_form_stays_in_the_calling_process(cluster):
+    from distributed import get_task_stream
+
+    with joblib.parallel_config(backend="dask"), get_task_stream(cluster) as stream:
+        ck.performance_test(Ridge(), X, X[::-1, 0], n_resamples=9999)
+        ck.permutation_f_test(X, X[::-1, 0], n_resamples=9999)
+    assert stream.data == []
 
 
 @pytest.mark.full
