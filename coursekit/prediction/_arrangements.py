@@ -99,7 +99,8 @@ class Flips:
 
     def draw(self, m: int, rng: np.random.Generator) -> Indices:
         """Return (m, n) random moves."""
-        return np.where(rng.random((m, self.unit.max() + 1)) < 0.5, 1, -1)[:, self.unit]
+        keeps = rng.random((m, self.unit.max() + 1)) < 0.5
+        return 2 * keeps.take(self.unit, axis=1) - 1
 
     def others(self) -> Indices:
         """Return every move but the one that changes nothing."""

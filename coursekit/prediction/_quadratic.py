@@ -7,9 +7,10 @@ standardised columns it is the score test.
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg.blas import dsyrk, dtrmm
+from scipy.linalg.blas import dtrmm
 
 from .._inputs import Matrix, Vector
+from .._interrupts import interruptible
 from ._least_squares import basis, centred
 from ._study import Data, Study
 from .permutation import PermutationResult, cache_sized, run_test
@@ -37,16 +38,17 @@ class Adjusted:
 class Quadratic:
     """The squared length of C'y, for each row y of a matrix of responses."""
 
+    @interruptible
     def __init__(self, columns: Matrix) -> None:
         self.columns, self.wide = columns, columns.shape[1] > len(columns)
         if self.wide:
-            # CC' is symmetric, so y'CC'y needs one triangle only, with its off-diagonal doubled.
-            self.columns = dsyrk(2, columns.T, trans=True)
+            # CC' is symmetric, so half of y'CC'y needs one triangle only, with half the diagonal.
+            self.columns = (columns @ columns.T).T
             self.columns[np.diag_indices(len(columns))] /= 2
 
     def __call__(self, Y: Matrix) -> Vector:
         if self.wide:
-            return np.vecdot(dtrmm(1, self.columns, Y.T).T, Y)
+            return np.vecdot(dtrmm(2, self.columns, Y.T).T, Y)
         products = Y @ self.columns
         return np.einsum("ij,ij->i", products, products)
 
@@ -76,4 +78,5 @@ def quadratic_test(
         n_resamples=n_resamples,
         larger_is_better=True,
         batch_size=cache_sized(*columns.shape),
+        n_jobs=1,
     )

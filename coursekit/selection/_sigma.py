@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import lapack, norm
 
 from .._display import count, number
-from .._inputs import check_positive
+from .._inputs import Matrix, Vector, check_positive
+from .._interrupts import interruptible
 from ._regression import REDUNDANT, Regression
 
 # With an estimate in place of sigma, a 5% test at the first step of a path has size 6% on 30
@@ -43,7 +44,7 @@ def noise_level(
     if sigma is not None:
         return Noise(check_positive(sigma, "sigma"), None)
     n, p = data.X.shape
-    residual, rank = _full_model(data)
+    residual, rank = _full_model(data.X, data.y)
     df = max(n - 1 - rank, 0)
     if df < least_df:
         if df and least_df > 1:
@@ -61,9 +62,9 @@ def noise_level(
     return Noise(residual / float(np.sqrt(df)), df)
 
 
-def _full_model(data: Regression) -> tuple[float, int]:
+@interruptible
+def _full_model(X: Matrix, y: Vector) -> tuple[float, int]:
     """Return the length of the residual from all the columns, and their rank."""
-    X, y = data.X, data.y
     n, p = X.shape
     # Cholesky with pivoting finds the rank and a basis, from the smaller of the two Gram matrices.
     factor, order, rank, _ = lapack.dpstrf(X.T @ X if p <= n else X @ X.T, tol=REDUNDANT)

@@ -1,12 +1,14 @@
 """Three tests of one predictor, on thousands of simulated responses at once (lesson 03)."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.special import fdtrc
 
-from .._inputs import Matrix, Seed, Vector, as_numbers, check_count
-from ..prediction.permutation import permutation_pvalue
+from .._batches import batch_sizes
+from .._inputs import Indices, Matrix, Seed, Vector, as_numbers, check_count
+from ..prediction.permutation import cache_sized, permutation_pvalue
 from .power import left_out_scores
 
 __all__ = ["slope_pvalues"]
@@ -58,10 +60,12 @@ def slope_pvalues(
     size, parts = max(_SCORES_PER_BATCH // n_resamples, 32), []
     for start in range(0, len(responses), size):
         y = _unit_length(responses[start : start + size])
-        # Shuffling x is the same as shuffling y, and serves the whole batch. Row 0 is not moved.
-        orders = np.tile(np.arange(n), (n_resamples + 1, 1))
-        orders[1:] = rng.permuted(orders[1:], axis=1)
-        score, r_squared = left_out_scores(unit, y, orders), (y @ unit[orders].T) ** 2
+        # Shuffling x is the same as shuffling y, and serves the whole batch.
+        blocks = [
+            (left_out_scores(unit, y, orders), (y @ unit[orders].T) ** 2)
+            for orders in _orders(n, n_resamples, rng)
+        ]
+        score, r_squared = np.concatenate(blocks, axis=2)
         observed = np.minimum(r_squared[:, 0], 1 - 1e-16)
         parts.append(
             (
@@ -71,6 +75,13 @@ def slope_pvalues(
             )
         )
     return dict(zip(("leave-one-out", "permutation F", "F-test"), np.hstack(parts), strict=True))
+
+
+def _orders(n: int, n_resamples: int, rng: np.random.Generator) -> Iterator[Indices]:
+    """Yield the order that moves nothing, and then the shuffles, in blocks that fit the cache."""
+    yield np.arange(n)[None]
+    for size in batch_sizes(n_resamples, cache_sized(n)):
+        yield rng.permuted(np.tile(np.arange(n), (size, 1)), axis=1)
 
 
 def _unit_length(values: Matrix) -> Matrix:

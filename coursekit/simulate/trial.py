@@ -19,6 +19,9 @@ CHOICES = {
 }
 ANALYSES = pd.MultiIndex.from_product(list(CHOICES.values()), names=list(CHOICES))
 N_PEOPLE = 128
+# The bits of a person's number balance the arms in every subgroup, and in both halves.
+_TREATED, _WOMAN, _YOUNG, _SMOKER = (np.arange(N_PEOPLE) >> np.arange(4)[:, None]) % 2 == 1
+_PEOPLE = np.array([np.full(N_PEOPLE, True), _WOMAN, ~_WOMAN, _YOUNG, ~_YOUNG, _SMOKER, ~_SMOKER])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,14 +88,11 @@ def flexible_trial(rng: Seed = None, *, effect: float = 0.0) -> Trial:
     (168,)
     """
     rng = np.random.default_rng(rng)
-    # The bits of a person's number balance the arms in every subgroup, and in both halves.
-    treated, woman, young, smoker = (np.arange(N_PEOPLE) >> np.arange(4)[:, None]) % 2 == 1
-    people = np.array([np.full(N_PEOPLE, True), woman, ~woman, young, ~young, smoker, ~smoker])
     baseline, noise = rng.normal(size=(2, len(CHOICES["outcome"]), N_PEOPLE))
     final = 0.5 * baseline + np.sqrt(0.75) * noise
-    final[CHOICES["outcome"].index("sleep")] += as_numbers(effect, "effect") * treated
+    final[CHOICES["outcome"].index("sleep")] += as_numbers(effect, "effect") * _TREATED
 
     values = np.stack([final, final - baseline], axis=1)[:, None, :, None, :]
-    included = people[:, None, None, :] & (np.abs(values) <= np.array([[np.inf], [2.0]]))
+    included = _PEOPLE[:, None, None, :] & (np.abs(values) <= np.array([[np.inf], [2.0]]))
     values = np.broadcast_to(values, included.shape)
-    return Trial(treated, values.reshape(-1, N_PEOPLE), included.reshape(-1, N_PEOPLE))
+    return Trial(_TREATED.copy(), values.reshape(-1, N_PEOPLE), included.reshape(-1, N_PEOPLE))
