@@ -1,63 +1,74 @@
-"""Print a Markdown table of timings, one core for each side, on fresh random inputs."""
+"""Time every public routine beside its peer, on fresh random inputs, and print Markdown tables."""
 
 import argparse
 import importlib
-import pkgutil
-from pathlib import Path
+import os
+import sys
+from collections.abc import Iterator
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit below reaches it)
-from threadpoolctl import threadpool_limits
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads reaches it)
 
-from .harness import Comparison, Unavailable, measure
+from .harness import Disagreement, Unavailable, measure
+from .report import Row, write_page
+
+# Each module yields `Comparison`s from ``comparisons(rng)``. Its rows go under this heading.
+TOPICS = {
+    "permutation": "Testing predictions",
+    "whole_brain": "Whole-brain data",
+    "cluster": "On a cluster",
+    "classical": "F, score and likelihood ratio tests",
+    "lasso": "The lasso and its test",
+    "truncated": "Truncated normals",
+    "paths": "Paths and polyhedra",
+    "lasso_model": "Paths and polyhedra",
+    "simultaneous": "Simultaneous inference",
+    "splitting": "Splitting and fission",
+    "simulations": "Simulations",
+    "tables": "Files and commands",
+    "course": "Files and commands",
+    "grading": "Files and commands",
+    "plots": "Plots",
+    "reader": "What a reader waits for",
+}
 
 
 def main() -> None:
-    modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    topics = [name for name in modules if name not in ("harness", "accuracy") and name[0] != "_"]
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(topics)}")
+    parser = argparse.ArgumentParser("python run.py benchmark", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of {', '.join(TOPICS)}")
     parser.add_argument("--only", default="", help="rows whose routine or size holds this text")
     parser.add_argument("--seed", type=int, help="repeat the inputs of another run")
+    parser.add_argument(
+        "--write", action="store_true", help="put a whole run in docs/benchmarks.md"
+    )
     options = parser.parse_args()
-    if unknown := set(options.topics) - set(topics):
-        parser.error(f"unknown topic {unknown.pop()}; the topics are {', '.join(topics)}")
+    if unknown := set(options.topics) - set(TOPICS):
+        parser.error(f"unknown topic {unknown.pop()}; the topics are {', '.join(TOPICS)}")
+    if options.write and (options.topics or options.only):
+        parser.error("--write records a whole run, so it takes neither topics nor --only")
 
-    print("| Routine | Size | Time | Memory | Peer | Peer's time | Ratio | Target |")
-    print("| --- | --- | --: | --: | --- | --: | --: | --- |")
-    for topic in options.topics or topics:
-        module = importlib.import_module(f"benchmarks.{topic}")
-        for comparison in module.comparisons(np.random.default_rng(options.seed)):
-            if options.only in f"{comparison.routine} {comparison.size}":
-                with threadpool_limits(1):
-                    print("| " + " | ".join(_row(comparison)) + " |", flush=True)
-
-
-def _row(comparison: Comparison) -> list[str]:
-    job = [comparison.routine, comparison.size]
-    try:
-        ours, peer, megabytes = measure(comparison)
-    except Unavailable as reason:
-        return [*job, "", "", comparison.peer_name, "", "", f"not run: {reason}"]
-    scaled = "*" * (comparison.peer_share < 1)
-    verdict = "met" if peer / ours >= comparison.target else "**missed**"
-    return [
-        *job,
-        _duration(ours),
-        "" if megabytes is None else f"{_rounded(megabytes)} MB",
-        comparison.peer_name,
-        _duration(peer) + scaled,
-        _rounded(peer / ours),
-        f"{comparison.target:,g}: {verdict}",
-    ]
+    os.environ["TQDM_DISABLE"] = "1"
+    seed = int(np.random.default_rng().integers(10**6)) if options.seed is None else options.seed
+    print(f"Seed {seed}\n", flush=True)
+    rows = []
+    for topic in options.topics or TOPICS:
+        for row in _rows(topic, seed, options.only):
+            print(row.line(), flush=True)
+            rows.append(row)
+    print(f"\n{sum(row.met for row in rows)} of {len(rows)} rows meet their target.")
+    if options.write:
+        write_page(rows, seed)
+    sys.exit(any(row.measured is None for row in rows))
 
 
-def _duration(seconds: float) -> str:
-    return f"{_rounded(1000 * seconds)} ms" if seconds < 1 else f"{_rounded(seconds)} s"
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}' if value >= 10 else f'{value:.2g}'):,.10g}"
+def _rows(topic: str, seed: int, only: str) -> Iterator[Row]:
+    module = importlib.import_module(f"benchmarks.{topic}")
+    for comparison in module.comparisons(np.random.default_rng(seed)):
+        if only in f"{comparison.routine} {comparison.size}":
+            try:
+                yield Row.of(TOPICS[topic], comparison, measure(comparison))
+            except (Unavailable, Disagreement) as reason:
+                yield Row.of(TOPICS[topic], comparison, None, str(reason))
 
 
 if __name__ == "__main__":

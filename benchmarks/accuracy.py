@@ -20,13 +20,15 @@ from .truncated import scipy_interval
 REFERENCE = Path(__file__).parents[1] / "tests/reference/truncated.json"
 
 
-def main() -> None:
-    print("| z | Region | Quantity | coursekit | SciPy's `truncnorm` | Ratio of `norm.cdf` |")
-    print("| --: | --- | --- | --: | --: | --: |")
+def table() -> str:
+    """Return the errors in each reference case with one interval, in Markdown."""
+    rows = [
+        ["z", "Region", "Quantity", "coursekit", "SciPy's `truncnorm`", "Ratio of `norm.cdf`"],
+        ["--:", "---", "---", "--:", "--:", "--:"],
+    ]
     for case in json.loads(REFERENCE.read_text()):
-        if len(case["region"]) == 1:
-            for row in _rows(case):
-                print("| " + " | ".join(row) + " |")
+        rows += _rows(case) if len(case["region"]) == 1 else []
+    return "\n".join("| " + " | ".join(row) + " |" for row in rows)
 
 
 def _rows(case: dict[str, Any]) -> list[list[str]]:
@@ -75,4 +77,4 @@ def _error(call: Callable[[], Any], right: Any) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    print(table())

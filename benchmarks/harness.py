@@ -22,6 +22,9 @@ from threadpoolctl import threadpool_limits
 LEAST_CALLS, MOST_CALLS = 5, 2000
 LEAST_SECONDS, MOST_SECONDS = 0.3, 3.0
 
+# The target where both sides spend their time in the user's own code: equal, but for noise.
+LEVEL = 0.9
+
 # The name of the peer in a row that is held to a limit, and not to another program.
 LIMIT = "the limit"
 
@@ -108,7 +111,7 @@ def measure(comparison: Comparison) -> Measured:
     with nullcontext([]) if comparison.trace_memory else _watching_children() as seen, cores():
         value = ours.run()
     if not comparison.agree(value, theirs):
-        raise Disagreement(f"{comparison.routine} and {comparison.peer_name} disagree.")
+        raise Disagreement("the answers disagree")
     with cores():
         while waiting := [side for side in (ours, peer) if not side.finished()]:
             min(waiting, key=lambda side: side.spent).run()

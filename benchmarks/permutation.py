@@ -1,12 +1,10 @@
-"""Tests and estimates of performance beside scikit-learn, SciPy, nilearn, statsmodels."""
+"""Tests and estimates of performance beside scikit-learn."""
 
 from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
@@ -18,7 +16,7 @@ from sklearn.svm import SVC
 
 import coursekit as ck
 
-from .harness import Comparison, Unavailable
+from .harness import Comparison
 
 B = 999
 
@@ -48,33 +46,10 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
         ("nearest neighbours", KNeighborsClassifier(), 19),
         ("random forest", RandomForestClassifier(10, random_state=0), 4),
     ):
-        yield _test(name, model, *data(200, 50), KFold(10), count, count, 1)
-
-    for n in (50, 1000, 10_000):
-        yield from _f_tests(*data(n, 1))
-    for n, p in ((50, 5), (2000, 50), (20_000, 100)):
-        yield from _classical(*data(n, p))
+        for n, p, ours in ((200, 50, count), (1000, 100, 4), (10_000, 100, 1)):
+            yield _test(name, model, *data(n, p), KFold(10 if n < 1e4 else 2), ours, ours, 1)
     for n, p in ((100, 5), (1000, 50), (10_000, 50)):
         yield _estimate(*data(n, p))
-    for n in (50, 400, 4000):
-        yield _power(n, rng)
-    for size in (999, 10**5, 10**6):
-        null = rng.normal(size=size)
-        yield Comparison(
-            routine="`permutation_pvalue`",
-            size=f"{size:,} scores",
-            ours=partial(ck.permutation_pvalue, 0.0, null),
-            peer_name="a plain loop",
-            peer=lambda null=null: (1 + sum(score <= 0 for score in null)) / (1 + len(null)),
-            agree=np.isclose,
-        )
-
-
-def _peer(name: str) -> Any:
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise Unavailable(f"{name} is not installed") from error
 
 
 def _test(
@@ -105,62 +80,6 @@ def _test(
     )
 
 
-def _f_tests(X: Any, y: Any) -> Iterator[Comparison]:
-    x, n = (X[:, 0] - X.mean()) / X.std(), len(y)
-
-    def with_scipy() -> float:
-        z = (y - y.mean()) / y.std()
-        r2 = stats.permutation_test(
-            (z,),
-            lambda z, axis: (z @ x / n) ** 2,
-            permutation_type="pairings",
-            alternative="greater",
-            n_resamples=B,
-        ).statistic
-        return (n - 2) * r2 / (1 - r2)
-
-    def with_nilearn() -> float:
-        permuted_ols = _peer("nilearn.mass_univariate").permuted_ols
-        return permuted_ols(X, y[:, None], n_perm=B, output_type="dict", verbose=0)["t"].item() ** 2
-
-    for name, peer in (
-        ("SciPy's `permutation_test`", with_scipy),
-        ("`permuted_ols`", with_nilearn),
-    ):
-        yield Comparison(
-            routine="`permutation_f_test`",
-            size=f"n = {n:,}, B = {B}",
-            ours=partial(ck.permutation_f_test, X, y, rng=0),
-            peer_name=name,
-            peer=peer,
-            agree=lambda result, f: np.isclose(result.statistic, f),
-        )
-
-
-def _classical(X: Any, y: Any) -> Iterator[Comparison]:
-    n, p = X.shape
-
-    def fit(columns: Any) -> Any:
-        return _peer("statsmodels.api").OLS(y, np.column_stack([np.ones(n), columns])).fit()
-
-    def log_factor() -> float:
-        return ((n - 1 - p) * np.log1p(n) - (n - 1) * np.log1p(n * (1 - fit(X).rsquared))) / 2
-
-    for routine, field, peer in (
-        (ck.f_test, "pvalue", lambda: fit(X).f_pvalue),
-        (ck.likelihood_ratio_test, "pvalue", lambda: fit(X).compare_lr_test(fit(X[:, :0]))[1]),
-        (ck.bayes_factor, "log_bayes_factor", log_factor),
-    ):
-        yield Comparison(
-            routine=f"`{routine.__name__}`",
-            size=f"{n:,} × {p}",
-            ours=partial(routine, X, y),
-            peer_name="statsmodels' `OLS`",
-            peer=peer,
-            agree=lambda result, value, field=field: np.isclose(getattr(result, field), value),
-        )
-
-
 def _estimate(X: Any, y: Any) -> Comparison:
     def peer() -> float:
         """One of the five whole cross-validations, and five of the 25 pairs of halves."""
@@ -176,26 +95,4 @@ def _estimate(X: Any, y: Any) -> Comparison:
         peer=peer,
         agree=lambda result, mse: result.ci_low < mse < result.ci_high,
         peer_share=0.2,
-    )
-
-
-def _power(n: int, rng: np.random.Generator) -> Comparison:
-    r_squared, n_reps, peer_reps = np.linspace(0, 10 / n, 6), 100, 8
-
-    def rejects(r2: float) -> bool:
-        x = rng.normal(size=n)
-        x -= x.mean()
-        y = np.sqrt(r2 / (1 - r2)) * x + rng.normal(size=n)
-        Y = np.vstack([y, rng.permuted(np.tile(y, (B, 1)), axis=1)]) - y.mean()
-        scores = (Y - np.outer(Y @ x / (x @ x), x)) ** 2 @ (1 - 1 / n - x**2 / (x @ x)) ** -2
-        return bool(np.mean(scores <= scores[0]) <= 0.05)
-
-    return Comparison(
-        routine="`simulate.power_study`",
-        size=f"n = {n:,}, six R², {n_reps} replications",
-        ours=partial(ck.simulate.power_study, "covariate", n, r_squared, n_reps=n_reps, rng=0),
-        peer_name="a loop of vectorised tests",
-        peer=lambda: np.mean([rejects(r2) for r2 in r_squared for _ in range(peer_reps)]),
-        agree=lambda study, power: abs(study.cv_power.mean() - power) < 0.25,
-        peer_share=peer_reps / n_reps,
     )

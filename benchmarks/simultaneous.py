@@ -1,7 +1,6 @@
-"""PoSI, UPoSI, max-t, splitting and fission, beside plain NumPy and statsmodels."""
+"""PoSI, UPoSI and max-t beside plain NumPy, for want of a peer on PyPI or conda-forge."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -11,7 +10,7 @@ from scipy import stats
 
 import coursekit as ck
 
-from .harness import Comparison, Unavailable
+from .harness import Comparison
 
 DRAWS = 1000
 MODEL = [0, 1, 2]
@@ -65,30 +64,18 @@ def same_law(ours: Any, maxima: Any) -> bool:
     return bool(stats.ks_2samp(ours.maxima, maxima).pvalue > 1e-6)
 
 
-def strongest(X: Any, y: Any) -> Any:
-    return np.argsort(-np.abs((y - y.mean()) @ X))[:3]
+def plain_hunt(X: Any, y: Any) -> list[int]:
+    """Return the model with the largest |t|, from a loop over blocks of X'X."""
+    X, y = X - X.mean(axis=0), y - y.mean()
+    gram, products, (n, p) = X.T @ X, y @ X, X.shape
 
+    def largest(model: list[int]) -> float:
+        inverse = np.linalg.inv(gram[np.ix_(model, model)])
+        coef = inverse @ products[model]
+        variance = (y @ y - coef @ products[model]) / (n - 1 - len(model))
+        return float(np.max(coef**2 / inverse.diagonal()) / variance)
 
-def ols(X: Any, y: Any, **options: Any) -> Any:
-    try:
-        import statsmodels.api as sm
-    except ImportError:
-        raise Unavailable("statsmodels is not installed") from None
-    return sm.OLS(y, sm.add_constant(X)).fit(**options)
-
-
-def statsmodels_split(X: Any, y: Any, held_out: Any) -> Any:
-    model = strongest(np.delete(X, held_out, axis=0), np.delete(y, held_out))
-    ols(X[:, model], y).conf_int()  # the naive intervals, which ours returns too
-    return ols(X[held_out][:, model], y[held_out], cov_type="HC2").conf_int()[1:]
-
-
-def statsmodels_fission(X: Any, y: Any) -> Any:
-    sigma = np.sqrt(ols(X, y).scale)
-    w = np.random.default_rng(0).normal(0, sigma, len(y))
-    model = strongest(X, y + w)
-    ols(X[:, model], y).conf_int()
-    return ols(X[:, model], y - w).conf_int()[1:], sigma
+    return max((list(m) for k in range(p) for m in combinations(range(p), k + 1)), key=largest)
 
 
 def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
@@ -126,9 +113,10 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
                 routine=f"`uposi_intervals`, {design} design",
                 size=f"{n:,} × {p:,}",
                 ours=partial(ck.uposi_intervals, X, y, MODEL, design=design, rng=0),
-                peer_name="NumPy, all multipliers in one product",
+                peer_name="the draws and their product, unavoidable",
                 peer=partial(plain_uposi, X, y, design, DRAWS),
                 agree=same_law,
+                target=0.5,
             )
 
     for n, p in ((100, 8), (500, 11), (1000, 13)):
@@ -141,27 +129,11 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
             peer=partial(plain_max_t, X, y),
             agree=same_law,
         )
-
-    for n, p in ((100, 10), (2000, 100), (20_000, 200)):
-        X, y = correlated(rng, n, p)
-        with suppress(Unavailable):
-            ols(X, y)  # so that its import is not timed
-        split = partial(ck.split_inference, X, y, strongest, rng=0)
         yield Comparison(
-            routine="`split_inference`",
+            routine="`largest_t_model`",
             size=f"{n:,} × {p}",
-            ours=split,
-            peer_name="statsmodels, HC2",
-            peer=partial(statsmodels_split, X, y, split().held_out),
-            agree=lambda r, ends: np.allclose(
-                r.se, np.diff(ends)[:, 0] / 2 / stats.norm.ppf(0.975)
-            ),
-        )
-        yield Comparison(
-            routine="`fission_inference`",
-            size=f"{n:,} × {p}",
-            ours=partial(ck.fission_inference, X, y, strongest, rng=0),
-            peer_name="statsmodels",
-            peer=partial(statsmodels_fission, X, y),
-            agree=lambda r, found: np.isclose(r.sigma, found[1]),
+            ours=partial(ck.largest_t_model, X, y),
+            peer_name="NumPy, a loop over models",
+            peer=partial(plain_hunt, X, y),
+            agree=np.array_equal,
         )

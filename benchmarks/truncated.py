@@ -39,7 +39,7 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
         ours = partial(ck.winners_curse, z, 1.0, threshold=3, sides=1)
         yield _intervals("winners_curse", ours, z, np.full(n, 3.0), np.full(n, np.inf), target)
 
-        for method, at in (("cdf", z), ("ppf", rng.random(n))):
+        for method, at in (("pdf", z), ("cdf", z), ("sf", z), ("ppf", rng.random(n))):
             yield Comparison(
                 routine=f"`TruncatedNormal.{method}`",
                 size=f"{n:,} points",
@@ -48,6 +48,33 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
                 peer=partial(getattr(stats.truncnorm, method), at, 3, 20),
                 agree=np.allclose,
             )
+        yield from _many_means(rng.uniform(0, 5, n))
+
+
+def _many_means(mean: Any) -> Iterator[Comparison]:
+    def law() -> Any:
+        return ck.TruncatedNormal([(3, 20)], mean)
+
+    few = mean[:1000]
+    yield Comparison(
+        routine="`TruncatedNormal.expectation`",
+        size=f"{len(mean):,} means",
+        ours=lambda: law().expectation(),
+        peer_name="`truncnorm`",
+        peer=lambda: stats.truncnorm.mean(3 - few, 20 - few, few),
+        agree=lambda ours, peer: np.allclose(ours[: len(few)], peer),
+        peer_share=len(few) / len(mean),
+    )
+    yield Comparison(
+        routine="`TruncatedNormal.rvs`",
+        size=f"{len(mean):,} means",
+        ours=lambda: law().rvs(rng=0),
+        peer_name="`truncnorm`",
+        peer=lambda: stats.truncnorm.rvs(
+            3 - mean, 20 - mean, mean, random_state=np.random.default_rng(0)
+        ),
+        agree=np.allclose,
+    )
 
 
 def _intervals(name: str, ours: Any, z: Any, lo: Any, hi: Any, target: float) -> Comparison:
