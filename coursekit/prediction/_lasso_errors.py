@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._inputs import Array, Matrix, Vector
 from ._folds import Split
 from ._lasso_fold import EXPLAINED, Fold
-from ._lasso_homotopy import Paths, lasso_paths, working_width
+from ._lasso_homotopy import SPARE, Paths, lasso_paths
 from ._lasso_scan import PATIENCE, Admm, count_bad_steps, scan, solvers_for
 from ._study import Data
 
@@ -19,6 +19,10 @@ N_LAMBDAS = 100
 FEW_PREDICTORS, FEW_ROWS = 20, 150
 # A column that departs from its usual value in fewer rows than this can tie with others.
 RARE = 5
+# Screening pays with over WIDE columns for each row, and over MANY in all. It can change which of
+# several tied fits is found, so columns that can tie are screened only where it saves much more.
+WIDE, MANY = 2.8, 450
+VERY_WIDE, MANY_ENTRIES = 8, 150_000
 # An exact path that may be left early is followed for this many lambdas, and anew if that is short.
 STAGES = (24, 48)
 # Exact paths are followed in batches that hold about this many numbers in each array.
@@ -74,7 +78,7 @@ class LassoErrors:
         size = max(1, self._paths_per_batch(lambdas) // len(Y))
         for start in range(0, len(self.folds), size):
             folds = self.folds[start : start + size]
-            paths = follow(folds, Y, lambdas[:, -1])
+            paths = follow(folds, Y, lambdas[:, -1], screen=self.screen)
             for fold, js, coef in zip(folds, paths.columns, paths.at(lambdas), strict=True):
                 residuals = fold.targets(Y)[:, None] - coef @ fold.held_out.T[js]
                 errors.append(np.vecdot(residuals, residuals) / len(fold.test))
@@ -100,6 +104,13 @@ class LassoErrors:
         return smallest
 
     @cached_property
+    def screen(self) -> bool:
+        """Tell whether exact paths should work on a few columns at a time."""
+        n, p = self.whole.design.shape
+        huge = p > VERY_WIDE * n and n * p > MANY_ENTRIES
+        return p > max(WIDE * n, MANY) and (huge or not self._has_rare_values)
+
+    @cached_property
     def _has_rare_values(self) -> bool:
         """Tell whether fits may not be unique, so that only one solver can define the error."""
         unusual = (np.median(self._X, axis=0) != self._X).sum(axis=0)
@@ -111,14 +122,14 @@ class LassoErrors:
 
     def _paths_per_batch(self, lambdas: Matrix) -> int:
         n, p = self.whole.design.shape
-        width = max(working_width(n, p), self.sizes.max())
+        width = max(n + SPARE if self.screen else p, self.sizes.max())
         return BATCH_NUMBERS // max(width * max(min(n, p), lambdas.shape[1]), 4 * p)
 
 
-def follow(folds: Sequence[Fold], Y: Matrix, lowest: Vector) -> Paths:
+def follow(folds: Sequence[Fold], Y: Matrix, lowest: Vector, *, screen: bool) -> Paths:
     """Return the exact path of each response in each fold, down to its ``lowest`` lambda."""
     correlations = np.array([fold.correlations(Y) for fold in folds])
-    return lasso_paths([fold.design for fold in folds], correlations, lowest)
+    return lasso_paths([fold.design for fold in folds], correlations, lowest, screen=screen)
 
 
 def _until_stop(curves: Matrix) -> tuple[Vector, NDArray[np.bool_]]:

@@ -25,8 +25,6 @@ STILL, TIED = 1e-11, 1e-14
 TINY = 1e-100
 # Sweeps are applied to a stored Gram matrix this many at a time, in one matrix product.
 SWEEPS_PER_UPDATE = 48
-# Screening pays with over WIDE columns for each row, and over MANY columns in all.
-WIDE, MANY = 2.8, 450
 # A screened path goes at least STAGE knots at a time, on its active columns and SPARE others.
 STAGE, SPARE = 32, 128
 # All of its columns are checked at every STRIDE-th knot, and the doubtful ones at every knot.
@@ -99,7 +97,7 @@ class _Screened:
         self.stages.append((knots[1 : last + 1], js[used], coef[1 : last + 1, used]))
 
         # Next take those that reach the bound soonest, and after them those that come closest.
-        self.pressure = at_marks[marks >= last].max(axis=0).astype(float)
+        self.pressure = at_marks[marks >= last].max(axis=0)
         soon = 1 + knots[last:, None] / self.lam
         self.pressure[doubtful] = np.where(share[last:] > 0.999, soon, share[last:]).max(axis=0)
         # A stage that gets nowhere is tried again, longer and with more columns.
@@ -134,14 +132,16 @@ class _Start(NamedTuple):
     n_knots: int
 
 
-def lasso_paths(designs: Sequence[Matrix], correlations: Array, lowest: Array) -> Paths:
+def lasso_paths(
+    designs: Sequence[Matrix], correlations: Array, lowest: Array, *, screen: bool
+) -> Paths:
     """Follow each response's path on each design, down to that response's ``lowest`` lambda.
 
     ``correlations`` has shape (n_designs, n_responses, p), and ``lowest`` (n_responses,). Path
-    ``k * n_responses + r`` belongs to design k and response r.
+    ``k * n_responses + r`` belongs to design k and response r. ``screen`` is for wide designs.
     """
     p = correlations.shape[2]
-    if working_width(len(designs[0]), p) == p:
+    if not screen:
         knots, coef = _follow(designs, correlations, np.tile(lowest, len(designs)))
         return Paths(knots, coef, [np.arange(p)] * len(designs))
 
@@ -152,11 +152,6 @@ def lasso_paths(designs: Sequence[Matrix], correlations: Array, lowest: Array) -
     while going := [path for group in groups for path in group if path.lam > path.lowest]:
         _advance(going)
     return _joined(groups)
-
-
-def working_width(n: int, p: int) -> int:
-    """Return about how many of p columns a path on n rows works with at a time."""
-    return n + SPARE if p > max(WIDE * n, MANY) else p
 
 
 def _joined(groups: list[list[_Screened]]) -> Paths:

@@ -51,13 +51,14 @@ class CVLasso(Result):
     _response: Vector
     _unit: float
     _path: Paths
+    _screen: bool
 
     def coef(self, lam: float) -> pd.Series:
         """Return the coefficients fitted to all rows, in the data's units, at any ``lam`` > 0."""
         scaled = np.array([check_positive(lam, "lam") / self._unit])
         path = self._path
         if lam < self.lambdas[-1]:
-            path = follow([self._whole], self._response[None], scaled)
+            path = follow([self._whole], self._response[None], scaled, screen=self._screen)
         coef = np.zeros(len(self._names))
         coef[path.columns[0]] = path.at(scaled[None])[0][0, 0] * self._unit
         coef /= self._whole.scale
@@ -162,7 +163,7 @@ def cross_validate(data: Data, lasso: LassoErrors) -> CVLasso:
     se = np.sqrt(weights @ (errors - mse) ** 2 / (len(errors) - 1))
     lambdas = grid[0] * lasso.unit if lasso.lambdas is None else lasso.lambdas
     best = mse.argmin()
-    path = follow([lasso.whole], Y, grid[:, -1])
+    path = follow([lasso.whole], Y, grid[:, -1], screen=lasso.screen)
     return CVLasso(
         lambdas=lambdas,
         mse=mse,
@@ -176,4 +177,5 @@ def cross_validate(data: Data, lasso: LassoErrors) -> CVLasso:
         _response=Y[0],
         _unit=lasso.unit,
         _path=path,
+        _screen=lasso.screen,
     )

@@ -95,7 +95,6 @@ def test_solutions_are_optimal_despite_exact_ties(n, p, seed):
 @pytest.mark.parametrize("kind", ["normal", "correlated", "binary", "near copies"])
 @pytest.mark.parametrize(("stage", "spare"), [(1, 1), (5, 8), (32, 8), (32, 128)])
 def test_screened_paths_are_optimal_wherever_their_stages_end(monkeypatch, kind, stage, spare):
-    monkeypatch.setattr("coursekit.prediction._lasso_homotopy.MANY", 0)
     monkeypatch.setattr("coursekit.prediction._lasso_homotopy.STAGE", stage)
     monkeypatch.setattr("coursekit.prediction._lasso_homotopy.SPARE", spare)
     rng = np.random.default_rng(4)
@@ -108,7 +107,9 @@ def test_screened_paths_are_optimal_wherever_their_stages_end(monkeypatch, kind,
         elif kind == "near copies":
             X[:, 300:] = X[:, :300] + 0.02 * X[:, 300:]
         fold, lambdas = Fold(X, None, np.arange(n), np.arange(0)), np.geomspace(1, 1e-6, 25)
-        paths = lasso_paths([fold.design], fold.correlations(Y)[None], np.array([1e-6, 1e-6]))
+        paths = lasso_paths(
+            [fold.design], fold.correlations(Y)[None], np.full(2, 1e-6), screen=True
+        )
         coef = np.zeros((2, 25, 600))
         coef[..., paths.columns[0]] = paths.at(np.tile(lambdas, (2, 1)))[0]
         for y, fits in zip(Y, coef, strict=True):
@@ -116,15 +117,25 @@ def test_screened_paths_are_optimal_wherever_their_stages_end(monkeypatch, kind,
                 assert violation(X, y, fit / fold.scale, lam) < 1e-8
 
 
-def test_paths_in_one_batch_are_each_optimal():
+def test_tied_columns_give_the_same_errors_in_any_units():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        X, y = (rng.random((24, 500)) < 0.08) * 1.0, rng.permutation(24) % 2.0
+        fit, other = ck.cv_lasso(X, y, cv=6, rng=0), ck.cv_lasso(1.7 * X, 0.3 * y, cv=6, rng=0)
+        np.testing.assert_allclose(other.mse, 0.09 * fit.mse, rtol=1e-7)
+
+
+@pytest.mark.parametrize("screen", [False, True])
+def test_paths_in_one_batch_are_each_optimal(screen):
     rng = np.random.default_rng(2)
     X, Y, rows = rng.normal(size=(30, 45)), rng.normal(size=(7, 30)), np.arange(30)
     folds = [Fold(X, None, rows[rows % 4 != k], rows[k::4]) for k in range(4)]
     lowest = rng.uniform(0.005, 0.3, 7)
     correlations = np.array([fold.correlations(Y) for fold in folds])
-    paths = lasso_paths([fold.design for fold in folds], correlations, lowest)
-    coef = np.reshape(paths.at(lowest[:, None]), (4, 7, 45))
-    for fold, fits in zip(folds, coef, strict=True):
+    paths = lasso_paths([fold.design for fold in folds], correlations, lowest, screen=screen)
+    for fold, js, coef in zip(folds, paths.columns, paths.at(lowest[:, None]), strict=True):
+        fits = np.zeros((7, 45))
+        fits[:, js] = coef[:, 0]
         for y, fit, lam in zip(Y, fits, lowest, strict=True):
             assert violation(X[fold.train], y[fold.train], fit / fold.scale, lam) < 1e-9
 
