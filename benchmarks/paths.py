@@ -170,7 +170,7 @@ def _polyhedron(n: int, m: int, rng: np.random.Generator) -> Comparison:
 
     def by_hand() -> Any:
         length = np.linalg.norm(contrast)
-        z = contrast @ y / length
+        z = float(contrast @ y / length)
         low, high = _limits(b - A @ y, A @ contrast / length)
         return length * np.array([scipy_interval(z, z + low, z + high)])
 

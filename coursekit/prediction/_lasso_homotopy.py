@@ -68,7 +68,9 @@ class _Screened:
     ``rough`` is the design in single precision.
     """
 
-    def __init__(self, design: Matrix, rough: Matrix, c: Vector, lowest: float) -> None:
+    def __init__(
+        self, design: Matrix, rough: NDArray[np.float32], c: Vector, lowest: float
+    ) -> None:
         self.design, self.rough, self.c, self.lowest = design, rough, c, lowest
         self.pressure, self.coef, self.effort = np.abs(c), np.zeros(len(c)), 1
         self.lam = self.first = max(self.pressure.max(), lowest)

@@ -102,7 +102,7 @@ class ActiveSet:
         return np.array([coordinates[-1] for coordinates in self._coordinates])
 
     def weights(self, entry: Entry) -> Vector:
-        """Return the weight of one active column in each q. For two, the product is in (X'X)⁻¹."""
+        """Return one active column's weight in each q. Their inner products make (X_A'X_A)⁻¹."""
         weights = self.rows()[:, *entry].copy()
         coordinates = self._coordinates[self._step[entry]][:, *entry[1:]]
         weights[: len(coordinates)] -= coordinates
@@ -127,7 +127,7 @@ class ActiveSet:
         self.distance -= row * row
         self.signs[entry] += sign
         if k + 1 >= self.problems.rank:
-            spanning = np.vecdot(self.signs, self.signs, axis=0) == self.problems.rank
+            spanning = np.abs(self.signs).sum(axis=0) == self.problems.rank
             np.minimum(self.distance, 0.0, out=self.distance, where=spanning)
 
     def drop(self, entry: Entry) -> None:

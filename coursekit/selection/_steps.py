@@ -26,8 +26,7 @@ class Step(NamedTuple):
 
     ``knot`` is 0 once a path has ended. ``side`` is 0 for an inactive column that cannot enter.
     For one that can, ``score`` is ``side / speed`` times the inner product of y with its residual
-    on the active columns, and the largest score is the knot, up to rounding.
-    A batch adds a last axis to all.
+    on the active columns, and the largest score is the knot. A batch adds a last axis to all.
     """
 
     knot: Any

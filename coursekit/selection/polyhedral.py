@@ -1,6 +1,8 @@
 """The polyhedral lemma: inference on a contrast of y, given that Ay ≤ b (lesson 09)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -133,13 +135,12 @@ def room(slack: Array, rate: Array, size: float) -> tuple[Array, Array]:
 def _read_rows(faces: Matrix, point: Vector, direction: Vector) -> Matrix:
     """Return each row's length and its products with two vectors, fetching it from memory once."""
     found = np.empty((3, len(faces)))
-    size = 1 + _CACHED_ENTRIES // len(point) if faces.flags.c_contiguous else len(faces)
+    by_rows = faces.flags.c_contiguous
+    square: Callable[..., Vector] = np.vecdot if by_rows else partial(np.einsum, "ij,ij->i")
+    size = 1 + _CACHED_ENTRIES // len(point) if by_rows else len(faces)
     for start in range(0, len(faces), size):
         rows = faces[start : start + size]
-        squares = (
-            np.vecdot(rows, rows) if rows.flags.c_contiguous else np.einsum("ij,ij->i", rows, rows)
-        )
-        found[:, start : start + size] = np.sqrt(squares), rows @ point, rows @ direction
+        found[:, start : start + size] = np.sqrt(square(rows, rows)), rows @ point, rows @ direction
     return found
 
 
