@@ -103,31 +103,17 @@ def _from_text(text: str, separator: str | None) -> Sheet:
     separator = separator or _separator(text)
     # The csv module lets a quotation mark that is never closed swallow the rest of the file.
     # An extra last line shows whether that happened.
-    sheet = _keep(_records(io.StringIO(f"{text}\n.", newline=None), separator), separator)
+    stream = io.StringIO(f"{text}\n.", newline=None)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+    try:
+        sheet = _keep(((reader.line_num, CUT.join(row)) for row in reader), separator)
+    except csv.Error as error:
+        raise ValueError(f"line {reader.line_num}: {error}. Is a quotation left open?") from None
     sheet.lines.pop()
     if split(sheet.rows.pop()) != ["."]:
         after = sheet.lines[-1] if sheet.lines else 0
         raise ValueError(f"a quotation mark in the row after line {after} is never closed.")
     return sheet
-
-
-def _records(stream: io.StringIO, separator: str) -> Iterator[tuple[int, str]]:
-    """Yield each row and the line on which it ends. Only some need the csv module's rules."""
-    begun: list[str] = []
-    lines = iter(lambda: begun.pop() if begun else stream.readline(), "")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    n_plain, longest = 0, csv.field_size_limit()
-    try:
-        for line in stream:
-            if '"' in line or separator == " " or len(line) > longest:
-                begun.append(line)
-                row = CUT.join(next(reader))
-            else:
-                row, n_plain = line.replace(separator, CUT), n_plain + 1
-            yield n_plain + reader.line_num, row
-    except csv.Error as error:
-        place = f"line {n_plain + reader.line_num}"
-        raise ValueError(f"{place}: {error}. Is a quotation left open?") from None
 
 
 def _separator(text: str) -> str:
