@@ -22,6 +22,7 @@ from coursekit.homework.questions import find_homework, homework_keys
 from coursekit.publishing.refresh import METADATA, execute
 from tests.browser.lab import Notebook, chromium, find_chromium, serving
 from tests.homework.harness import solution
+from tests.widgets.test_every_explorer import settings
 
 from ._interrupts import long_calls, longest_wait
 from .harness import LIMIT, Comparison, Timed, Unavailable
@@ -34,11 +35,14 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     importing = partial(subprocess.run, [sys.executable, "-c", "import coursekit"], check=True)
     yield _within(0.3, "`import coursekit`", "with Python's start", importing)
     yield _within(5, "`python run.py`", "second run, until Lab answers", cache(_start_lab))
+    for name in EXPLORERS:
+        repaint = cache(partial(_repaint_in_kernel, name))
+        yield _within(0.1, f"`widgets.{name}`", "slowest control, in the kernel", repaint)
     with ExitStack() as stack:
         lab = cache(partial(_open_explorers, stack))
         for name in EXPLORERS:
-            how, repaint = "slowest control, in JupyterLab", partial(_repaint, name)
-            yield _inside(lab, 0.1, f"`widgets.{name}`", how, repaint)
+            how = "slowest control, from key press to screen"
+            yield _inside(lab, 0.1, f"`widgets.{name}`", how, partial(_repaint_in_lab, name))
     for key in homework_keys():
         slowest = cache(partial(_slowest_check, key))
         yield _within(3, f"`homework.check`, {key}", "slowest question", slowest)
@@ -92,6 +96,19 @@ def _start_lab() -> Timed:
             return Timed(time.perf_counter() - began, None)
 
 
+def _repaint_in_kernel(name: str) -> Timed:
+    """Move each control to its ends. Each move counts at its quicker time, in two new explorers."""
+
+    def moves() -> Iterator[float]:
+        for control in getattr(ck.widgets, name)().controls.values():
+            start = control.value
+            for value in settings(control):
+                yield _timed(setattr, control, "value", value).seconds
+            control.value = start
+
+    return Timed(max(map(min, list(moves()), list(moves()))), None)
+
+
 def _open_explorers(stack: ExitStack) -> Notebook:
     if find_spec("playwright") is None or find_chromium() is None:
         raise Unavailable("it needs Playwright, and Chromium on PATH")
@@ -102,7 +119,7 @@ def _open_explorers(stack: ExitStack) -> Notebook:
     return Notebook(stack.enter_context(chromium()), url("lab/tree/explorers.ipynb"))
 
 
-def _repaint(name: str, lab: Notebook) -> Timed:
+def _repaint_in_lab(name: str, lab: Notebook) -> Timed:
     """Time from a key press to the new picture, at settings that the explorer has not seen."""
     lab.go_to(name)
     lab.command("notebook:run-cell")
