@@ -65,6 +65,8 @@ def path_event(active: ActiveSet, steps: list[Step], method: Method) -> PathEven
         for part in (side, speed, score, active.rows())
     )
     free, weight, score = side != 0, side / speed, np.minimum(score, knots[:, :-1, None])
+    if method == "forward" and n_steps == active.problems.rank:
+        free[:, -1, n_steps:] = False  # the last dimension goes to the first column, whatever y is
     # Take the weights out of the rows. They lie below the diagonal, and 1 / length on it.
     length = active.lengths().reshape(n_steps, -1).T
     R = np.triu(R)

@@ -48,7 +48,7 @@ def walk(active: ActiveSet, method: Method) -> Iterator[Step]:
     value, slope, signs, distance = active.value, active.slope, active.signs, active.distance
     rounding = TIE * problems.size
     knot: Any = np.inf
-    for _ in range(100 * (problems.rank + 1)):
+    for k in range(100 * (problems.rank + 1)):
         side = np.copysign(distance > REDUNDANT, value)
         if method == "lasso":
             side += signs
@@ -60,6 +60,9 @@ def walk(active: ActiveSet, method: Method) -> Iterator[Step]:
         score = side * value
         score[score <= rounding] = 0.0
         score /= speed
+        if method == "forward" and k == problems.rank - 1:
+            # One dimension is left, which any column spans. So all tie, whatever rounding says.
+            score = (score > 0) * score[(score > 0).argmax(0), *each]
 
         best = score[score.argmax(0), *each]
         knot = best if method == "forward" else least(best, knot)

@@ -204,3 +204,14 @@ def test_forward_stop_takes_a_pvalue_of_one_and_nothing_larger():
     assert ck.forward_stop([0.0, 1.0, 0.0]) == 1
     with pytest.raises(ValueError, match="from 0 to 1"):
         ck.forward_stop([0.5, 1.5])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_last_dimension_of_wide_data_goes_to_the_first_column_in_any_units(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(8, 60)), rng.normal(size=8)
+    result = ck.path_inference(X, y, method="forward", sigma=1)
+    assert result.variable[6] == min(set(range(60)) - set(result.variable[:6]))
+    rescaled = ck.path_inference(3.7 * X, 1.3 * y, method="forward", sigma=1.3)
+    assert rescaled.variable == result.variable
+    np.testing.assert_allclose(rescaled.pvalue, result.pvalue, atol=1e-4)
