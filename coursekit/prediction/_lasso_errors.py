@@ -93,6 +93,8 @@ class LassoErrors:
         if p > FEW_PREDICTORS and n >= FEW_ROWS and not self._has_rare_values:
             smallest = scan(self._solvers, Y, lambdas, early_stop=early_stop)
         size = max(1, self._paths_per_batch(lambdas) // len(self.folds))
+        if self.screen and self._has_rare_values:
+            size = 1  # or the rest of a batch could decide which of a response's tied fits is found
         for length in (*STAGES, None) if early_stop else (None,):
             pending = np.flatnonzero(np.isnan(smallest))
             for start in range(0, len(pending), size):

@@ -197,3 +197,11 @@ def test_pain_study_matches_the_loop_at_full_size():
 def test_bad_options_are_refused_by_name(change):
     with pytest.raises(ValueError, match=f"`{next(iter(change))}`"):
         ck.lasso_test(*problem(20, 3), **change)
+
+
+def test_tied_fits_on_screened_columns_do_not_depend_on_the_rest_of_the_batch(monkeypatch):
+    monkeypatch.setattr("coursekit.prediction._lasso_errors.MANY_ENTRIES", 0)
+    rng = np.random.default_rng(0)
+    X, y = rng.random((24, 600)) < 0.08, rng.integers(2, size=24)
+    few, many = (ck.lasso_test(X, y, cv=3, n_resamples=n, rng=0).null_distribution for n in (3, 19))
+    np.testing.assert_allclose(many[:3], few, rtol=1e-9)
