@@ -19,7 +19,7 @@ dependencies:
   - mistune>=3.0
   - nbclient>=0.10
   - nbformat>=5.10
-  - numpy>=2.0
+  - numpy>=2.2
   - openpyxl>=3.1
   - pandas>=2.2
   - pillow>=10.0
