@@ -1,16 +1,12 @@
 """Time a routine beside its peer: check that both agree, then measure time and peak memory."""
 
 import os
-import shutil
-import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Event, Thread
 from typing import Any, NamedTuple
 
@@ -154,34 +150,3 @@ def _watching_children() -> Iterator[list[int]]:
         yield seen
     finally:
         done.set()
-
-
-def in_r(code: str, *, packages: tuple[str, ...] = (), **arrays: Any) -> Timed:
-    """Time R code on vectors and matrices, without R's start-up. Its value comes back flat.
-
-    Quick code is repeated for half a second, since R loads and compiles functions on first use.
-    """
-    if shutil.which("Rscript") is None:
-        raise Unavailable("Rscript is not on PATH")
-    with tempfile.TemporaryDirectory() as folder:
-        lines = [f"suppressMessages(library({package}))" for package in packages]
-        for name, values in arrays.items():
-            array = np.asarray(values, dtype=float)
-            array.ravel(order="F").tofile(Path(folder, name))
-            lines.append(f'{name} <- readBin("{name}", "double", {array.size})')
-            lines += [f"dim({name}) <- c{array.shape}"] * (array.ndim == 2)
-        lines += [
-            "seconds <- Inf; first <- Sys.time()",
-            'since <- function(moment) as.numeric(Sys.time() - moment, units = "secs")',
-            "while (since(first) < 0.5) {",
-            "    began <- Sys.time()",
-            f"    value <- {{ {code} }}",
-            "    seconds <- min(seconds, since(began))",
-            "}",
-            'writeBin(c(seconds, as.numeric(unlist(value))), "result")',
-        ]
-        Path(folder, "job.R").write_text("\n".join(lines))
-        one_core = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        subprocess.run(["Rscript", "job.R"], cwd=folder, env=one_core, check=True)
-        result = np.fromfile(Path(folder, "result"))
-    return Timed(result[0], result[1:])

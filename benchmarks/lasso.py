@@ -9,7 +9,8 @@ import numpy as np
 import coursekit as ck
 from coursekit.prediction._study import prepare_study
 
-from .harness import Comparison, Timed, in_r
+from .harness import Comparison, Timed
+from .peers import in_r
 
 N_RESAMPLES = 999
 

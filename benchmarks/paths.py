@@ -10,7 +10,8 @@ from sklearn.linear_model import Lasso, lars_path
 
 import coursekit as ck
 
-from .harness import Comparison, in_r
+from .harness import Comparison
+from .peers import in_r
 from .truncated import scipy_interval
 
 SIZES = ((100, 20, 20), (1_000, 200, 50), (5_000, 2_000, 50))  # rows, columns, steps
