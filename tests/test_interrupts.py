@@ -9,6 +9,7 @@ from tests.kernel import IMPORTS, PATIENCE, new_kernel
 DATA = """
 rng = np.random.default_rng(0)
 X, y = rng.normal(size=(60, 18)), rng.normal(size=60)
+large = rng.normal(size=(1500, 501))  # which is factorised in a second thread
 forest = RandomForestRegressor(3, random_state=0)
 
 def draw(rng):
@@ -116,6 +117,7 @@ def test_interrupt_stops_workers_in_the_middle_of_a_batch(kernel):
     "call",
     [
         "cv_lasso(X, y, rng=0)",
+        "f_test(large[:, 1:], large[:, 0])",
         "score_test(X, y, rng=0)",
         "restricted_lr_test(X, y, rng=0)",
         "regression_path(X, y, method='lasso')",
