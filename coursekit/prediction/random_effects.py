@@ -9,6 +9,7 @@ from .._batches import batch_sizes
 from .._display import Result, Summary, count, number
 from .._inputs import Matrix, Seed, Vector, check_count
 from .._interrupts import interruptible
+from .._progress import progress
 from ._lasso_fold import EXPLAINED, standardise
 from ._quadratic import Adjusted, quadratic_test
 from ._study import check_data, prepare_study
@@ -180,9 +181,11 @@ class RestrictedLikelihood:
     def null_distribution(self, size: int, rng: np.random.Generator) -> Vector:
         """Draw the statistic under τ² = 0, where every direction is standard normal."""
         rank, parts = len(self.weights), []
-        for m in batch_sizes(size, cache_sized(max(self.weights.shape))):
-            rest = 2 * rng.standard_gamma(self.n_rest / 2, m)
-            parts.append(self._maximise(rng.standard_normal((m, rank)) ** 2, rest)[0])
+        with progress(size, "draw") as advance:
+            for m in batch_sizes(size, cache_sized(max(self.weights.shape))):
+                rest = 2 * rng.standard_gamma(self.n_rest / 2, m)
+                parts.append(self._maximise(rng.standard_normal((m, rank)) ** 2, rest)[0])
+                advance(m)
         return np.concatenate(parts)
 
     def _maximise(self, squares: Matrix, rest: Vector) -> tuple[Vector, Vector]:
