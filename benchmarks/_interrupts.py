@@ -73,7 +73,7 @@ OTHERS = {
     "knots(5000, 2000, k=5, n_reps=1000)": "5,000 × 2,000",
     "path_pvalues(n_steps=5, n_reps=10**6)": "1,000,000 paths",
     "scoreboard({'PoSI': lambda X, y, _: posi_intervals(X, y, [0])})": "200 data sets",
-    "slope_pvalues(y[:1000], y.reshape(1000, -1), n_resamples=9999)": "n = 1,000",
+    "slope_pvalues(y[:1000], y.reshape(1000, -1), n_resamples=99_999)": "n = 1,000",
     "read_table(table)": "1,000,000 cells",
 }
 TABLE = """

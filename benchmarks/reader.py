@@ -1,5 +1,6 @@
 """What a reader waits for, beside the limit that the course sets itself."""
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -35,14 +36,18 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     importing = partial(subprocess.run, [sys.executable, "-c", "import coursekit"], check=True)
     yield _within(0.3, "`import coursekit`", "with Python's start", importing)
     yield _within(5, "`python run.py`", "second run, until Lab answers", cache(_start_lab))
+    gc.collect()
+    gc.freeze()  # what earlier topics left in this process is no part of a reader's kernel
     for name in EXPLORERS:
         repaint = cache(partial(_repaint_in_kernel, name))
         yield _within(0.1, f"`widgets.{name}`", "slowest control, in the kernel", repaint)
     with ExitStack() as stack:
         lab = cache(partial(_open_explorers, stack))
-        for name in EXPLORERS:
+        waits = cache(lambda lab: [_repaint_in_lab(name, lab) for name in EXPLORERS])
+        for which, pick in (("median", np.median), ("slowest", max)):
             how = "slowest control, from key press to screen"
-            yield _inside(lab, 0.1, f"`widgets.{name}`", how, partial(_repaint_in_lab, name))
+            wait = partial(lambda pick, lab: Timed(pick(waits(lab)), None), pick)
+            yield _inside(lab, 0.1, f"The {which} explorer in Chromium", how, wait)
     for key in homework_keys():
         slowest = cache(partial(_slowest_check, key))
         yield _within(3, f"`homework.check`, {key}", "slowest question", slowest)
@@ -97,16 +102,13 @@ def _start_lab() -> Timed:
 
 
 def _repaint_in_kernel(name: str) -> Timed:
-    """Move each control to its ends. Each move counts at its quicker time, in two new explorers."""
-
-    def moves() -> Iterator[float]:
-        for control in getattr(ck.widgets, name)().controls.values():
-            start = control.value
-            for value in settings(control):
-                yield _timed(setattr, control, "value", value).seconds
-            control.value = start
-
-    return Timed(max(map(min, list(moves()), list(moves()))), None)
+    """Move each control of a new explorer to its ends, once, so that nothing is remembered."""
+    waits = []
+    for control in getattr(ck.widgets, name)().controls.values():
+        start = control.value
+        waits += [_timed(setattr, control, "value", value).seconds for value in settings(control)]
+        control.value = start
+    return Timed(max(waits), None)
 
 
 def _open_explorers(stack: ExitStack) -> Notebook:
@@ -119,11 +121,11 @@ def _open_explorers(stack: ExitStack) -> Notebook:
     return Notebook(stack.enter_context(chromium()), url("lab/tree/explorers.ipynb"))
 
 
-def _repaint_in_lab(name: str, lab: Notebook) -> Timed:
+def _repaint_in_lab(name: str, lab: Notebook) -> float:
     """Time from a key press to the new picture, at settings that the explorer has not seen."""
     lab.go_to(name)
     lab.command("notebook:run-cell")
-    return Timed(max(lab.repaint_waits(name)), None)
+    return max(lab.repaint_waits(name))
 
 
 def _slowest_check(key: str) -> Timed:
