@@ -17,9 +17,10 @@ from ._region import FAR, LARGEST, aligned, contains, standard_shift
 class Slopes:
     """The 2K pieces, from left to right, of regions whose ends have shape (K, ...).
 
-    A piece runs from ``a`` to ``b``, and may be empty. Its ``near`` end lies ``distance`` from the
-    mean. That and its ``width`` are in standard deviations, and ``share`` is its probability.
-    ``peak`` is the region's highest point.
+    A piece runs from ``a`` to ``b``, has its ``near`` end towards the mean, and has probability
+    ``share``. Most are empty. For those ``filled``, the flat arrays ``distance`` and ``width`` hold
+    the near end's distance from the mean and the width, in standard deviations. ``peak`` is the
+    region's highest point.
     """
 
     def __init__(self, lo: Array, hi: Array, mean: Array, sd: Array) -> None:
@@ -28,14 +29,16 @@ class Slopes:
         self.a, self.b = np.concatenate([np.minimum(ends, mean), np.maximum(ends, mean)], axis=1)
         self.near = np.concatenate([self.b[:k], self.a[k:]])
         self.filled = self.a < self.b
+        self._filled_at = self.filled.ravel().nonzero()[0]
         left = self.near[:k].max(axis=0, where=self.filled[:k], initial=-np.inf)
         right = self.near[k:].min(axis=0, where=self.filled[k:], initial=np.inf)
         self.peak = np.where(mean - left <= right - mean, left, right)
         self.shift = standard_shift(mean, self.peak, sd)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            lengths = np.abs([self.near - mean, self.b - self.a]) / sd
-            self.distance, self.width = np.minimum(lengths, FAR)
-            log_mass = from_near_end(self.distance, self.width, 0)[0] + self._log_height(self.near)
+            self.distance = np.minimum(np.abs((self.near - mean) / sd).take(self._filled_at), FAR)
+            self.width = np.minimum(((self.b - self.a) / sd).take(self._filled_at), FAR)
+            log_mass = self._by_piece(from_near_end(self.distance, self.width, 0)[0], -np.inf)
+        log_mass += self._log_height(self.near)
         self.log_total = np.logaddexp.reduce(log_mass)
         self.share = np.exp(log_mass - self.log_total)
 
@@ -47,7 +50,7 @@ class Slopes:
     def expectation(self) -> Any:
         """Return the mean, from the mean depth into each piece."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            (depth,) = from_near_end(self.distance, self.width, 1)[1]
+            depth = self._by_piece(from_near_end(self.distance, self.width, 1)[1][0], 0.0)
         depth[: len(self.lo)] *= -1
         offsets = self.share * (self.near - self.peak + self.sd * depth)
         return self.peak + offsets.sum(axis=0, where=self.share > 0)
@@ -66,11 +69,18 @@ class Slopes:
         rising = piece < len(self.lo)
         outside = np.where(rising, q - before.take(place), above - after.take(place))
         with np.errstate(divide="ignore", invalid="ignore"):
-            depth = self.sd * self._depth(place, (outside / share).clip(0, 1))
+            among_filled = self._by_piece(np.arange(len(self._filled_at)), 0).take(place)
+            depth = self.sd * self._depth(among_filled, (outside / share).clip(0, 1))
         x = np.where(rising, np.maximum(b - depth, a), np.minimum(a + depth, b))
         x = np.where(q == 0, self.a.min(axis=0, where=self.filled, initial=np.inf), x)
         x = np.where(q == 1, self.b.max(axis=0, where=self.filled, initial=-np.inf), x)
         return np.where(np.abs(x) < LARGEST, x, np.copysign(np.inf, x))[()]
+
+    def _by_piece(self, values: Any, if_empty: float) -> Any:
+        """Lay out the values of the filled pieces among all pieces."""
+        spread = np.full(self.filled.size, if_empty)
+        spread[self._filled_at] = values
+        return spread.reshape(self.filled.shape)
 
     def _log_height(self, x: Array) -> Array:
         """Return the log density at x, less that at the peak."""
@@ -78,7 +88,7 @@ class Slopes:
         return t * (self.shift - t / 2)
 
     def _depth(self, place: Any, outside: Array) -> Array:
-        """Return how far into each piece at ``place`` the share ``outside`` of it lies further."""
+        """Return how far into the filled pieces at ``place`` their share ``outside`` begins."""
         x, width = self.distance, self.width
         # In a sliver the density is exponential to ten digits, while its tails differ in fewer.
         sliver, rate, mills = width < 1e-5, np.maximum(x, 1e-100), mills_ratio(x)

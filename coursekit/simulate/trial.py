@@ -94,5 +94,5 @@ def flexible_trial(rng: Seed = None, *, effect: float = 0.0) -> Trial:
 
     values = np.stack([final, final - baseline], axis=1)[:, None, :, None, :]
     included = _PEOPLE[:, None, None, :] & (np.abs(values) <= np.array([[np.inf], [2.0]]))
-    values = np.broadcast_to(values, included.shape)
+    values = values.repeat(len(_PEOPLE), axis=1).repeat(2, axis=3)
     return Trial(_TREATED.copy(), values.reshape(-1, N_PEOPLE), included.reshape(-1, N_PEOPLE))
