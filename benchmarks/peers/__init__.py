@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,8 @@ def in_r(code: str, *, packages: tuple[str, ...] = (), **arrays: Any) -> Timed:
 
     Quick code is repeated for half a second, since R loads and compiles functions on first use.
     """
-    if shutil.which("Rscript") is None:
-        raise Unavailable("Rscript is not on PATH")
     with tempfile.TemporaryDirectory() as folder:
-        lines = [f"if (!suppressMessages(require({name}))) quit(status = 3)" for name in packages]
+        lines = [f"suppressMessages(library({name}))" for name in packages]
         for name, values in arrays.items():
             array = np.asarray(values, dtype=float)
             array.ravel(order="F").tofile(Path(folder, name))
@@ -47,7 +46,7 @@ def in_r(code: str, *, packages: tuple[str, ...] = (), **arrays: Any) -> Timed:
             'writeBin(c(seconds, as.numeric(unlist(value))), "result")',
         ]
         Path(folder, "job.R").write_text("\n".join(lines))
-        return _run(["Rscript", "job.R"], folder, {3: f"R needs {' and '.join(packages)}"})
+        return _run([_r_with(packages), "job.R"], folder)
 
 
 def in_own_environment(script: str, **arrays: Any) -> Timed:
@@ -58,15 +57,22 @@ def in_own_environment(script: str, **arrays: Any) -> Timed:
         uv = [sys.executable, "-m", "uv", "--quiet"]
         if subprocess.run([*uv, "sync", "--script", path], cwd=folder).returncode:
             raise Unavailable(f"the packages of {script} could not be installed")
-        return _run([*uv, "run", "--script", path], folder, {})
+        return _run([*uv, "run", "--script", path], folder)
 
 
-def _run(command: list[str], folder: str, excuses: dict[int, str]) -> Timed:
+@cache
+def _r_with(packages: tuple[str, ...]) -> str:
+    """Return the first R on PATH that has these packages. Not all are built for one version."""
+    trial = "; ".join(["NULL", *(f"library({name})" for name in packages)])
+    for program in filter(None, (shutil.which("Rscript", path=p) for p in os.get_exec_path())):
+        if subprocess.run([program, "-e", trial], capture_output=True).returncode == 0:
+            return program
+    raise Unavailable(f"no R on PATH has {' and '.join(packages)}")
+
+
+def _run(command: list[str], folder: str) -> Timed:
     """Run a command that writes its seconds, and then its value, to the file "result"."""
     one_thread = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(command, cwd=folder, env=one_thread)
-    if done.returncode in excuses:
-        raise Unavailable(excuses[done.returncode])
-    done.check_returncode()
+    subprocess.run(command, cwd=folder, env=one_thread, check=True)
     result = np.fromfile(Path(folder, "result"))
     return Timed(result[0], result[1:])
