@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from .._inputs import Array, Matrix, Vector
 from ._folds import Split
 from ._lasso_fold import EXPLAINED, Fold
-from ._lasso_homotopy import SPARE, Paths, lasso_paths
+from ._lasso_homotopy import Paths
 from ._lasso_scan import PATIENCE, Admm, count_bad_steps, scan, solvers_for
+from ._lasso_screening import SPARE, lasso_paths
 from ._study import Data
 
 N_LAMBDAS = 100
