@@ -35,18 +35,18 @@ def centred(values: Array, blocks: Indices | None = None) -> Array:
 def basis(columns: Matrix, beyond: Matrix | None = None) -> Matrix:
     """Return an orthonormal basis of what ``columns`` add to the orthonormal ``beyond``.
 
-    Columns are scaled first, so that their units cannot decide which are redundant.
+    Columns are judged at unit length, so that their units cannot decide which are redundant.
     """
     lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-    columns = columns / np.where(lengths > 0, lengths, 1)
+    lengths[lengths == 0] = 1
     if beyond is not None:
-        columns -= beyond @ (beyond.T @ columns)
+        columns = columns - beyond @ (beyond.T @ columns)
     # Well-separated columns, the usual case, need only the much quicker small eigenproblem.
     if columns.shape[1] < len(columns):
-        variances, directions = np.linalg.eigh(columns.T @ columns)
+        variances, directions = np.linalg.eigh(columns.T @ columns / lengths / lengths[:, None])
         if variances[0] > 1e-4 * max(variances[-1], 1):
-            return columns @ (directions / np.sqrt(variances))
-    q, r, _ = qr(columns, mode="economic", pivoting=True, check_finite=False)
+            return columns @ (directions / np.sqrt(variances) / lengths[:, None])
+    q, r, _ = qr(columns / lengths, mode="economic", pivoting=True, check_finite=False)
     return q[:, np.abs(np.diag(r)) > REDUNDANT]
 
 
