@@ -46,7 +46,7 @@ def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
         ("nearest neighbours", KNeighborsClassifier(), 19),
         ("random forest", RandomForestClassifier(10, random_state=0), 4),
     ):
-        for n, p, ours in ((200, 50, count), (1000, 100, 4), (10_000, 100, 1)):
+        for n, p, ours in ((200, 50, count), (1000, 100, 4), (10_000, 100, 3)):
             yield _test(name, model, *data(n, p), KFold(10 if n < 1e4 else 2), ours, ours, 1)
     for n, p in ((100, 5), (1000, 50), (10_000, 50)):
         yield _estimate(*data(n, p))

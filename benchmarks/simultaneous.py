@@ -33,7 +33,9 @@ def all_directions(X: Any) -> Any:
 
 
 def one_product(directions: Any, draws: Any) -> Any:
-    return np.abs(directions @ draws).max(0)
+    """Return each draw's largest |z|. A block holds as many directions as Boston has."""
+    blocks = np.array_split(directions, -(-len(directions) // 53_248))
+    return np.max([np.abs(block @ draws).max(0) for block in blocks], axis=0)
 
 
 def plain_uposi(X: Any, y: Any, design: str, n_draws: int) -> Any:
@@ -80,19 +82,18 @@ def plain_hunt(X: Any, y: Any) -> list[int]:
 
 def comparisons(rng: np.random.Generator) -> Iterator[Comparison]:
     boston = ck.datasets.load_boston()
-    for label, (X, y), n_draws in (
-        ("Boston", (boston.X.to_numpy(float), boston.y.to_numpy()), DRAWS),
-        ("1,000 × 15", correlated(rng, 1000, 15), 100),
-        ("1,000 × 18", correlated(rng, 1000, 18), 20),
+    for label, (X, y) in (
+        ("Boston", (boston.X.to_numpy(float), boston.y.to_numpy())),
+        ("1,000 × 15", correlated(rng, 1000, 15)),
+        ("1,000 × 18", correlated(rng, 1000, 18)),
     ):
         directions = all_directions(X)
-        product = partial(one_product, directions, rng.normal(size=(X.shape[1], n_draws)))
+        product = partial(one_product, directions, rng.normal(size=(X.shape[1], DRAWS)))
         constant = ck.posi_constant(X, rng=0)
         shared: dict[str, Any] = {
             "size": f"{label}, {len(directions):,} directions",
             "peer_name": "`np.abs(directions @ draws).max(0)`, directions given",
             "peer": product,
-            "peer_share": n_draws / DRAWS,
         }
         ours = partial(ck.posi_constant, X, rng=0)
         yield Comparison(routine="`posi_constant`", ours=ours, agree=same_law, **shared)
