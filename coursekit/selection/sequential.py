@@ -192,7 +192,7 @@ def forward_stop(pvalues: ArrayLike, alpha: float = 0.10) -> int:
 @np.errstate(divide="ignore")
 def running_mean(pvalues: Vector) -> Vector:
     """Return ForwardStop's estimate of the false discovery rate after each step."""
-    return np.add.accumulate(np.log1p(-pvalues)) / np.arange(-1.0, -1.0 - len(pvalues), -1.0)
+    return (-np.log1p(-pvalues)).cumsum() / np.arange(1, len(pvalues) + 1)
 
 
 def _describe_tie(tie: Tie, names: list[Hashable]) -> str:
